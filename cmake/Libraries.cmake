@@ -36,7 +36,16 @@ cuwhy_library(json nlohmann_json nlohmann-json3-dev)
 cuwhy_library(lz4 liblz4 liblz4-dev)
 cuwhy_library(nettle nettle nettle-dev)
 cuwhy_library(re2 re2 libre2-dev)
+cuwhy_library(yaml yaml-0.1 libyaml-dev)
 cuwhy_library(zlib zlib zlib1g-dev)
 cuwhy_library(zstd libzstd libzstd-dev)
 
 include("${CMAKE_CURRENT_LIST_DIR}/Utfcpp.cmake")
+
+# Its pkg-config file would link a shared library, which a static build lacks. Its headers alone will do.
+find_path(CUWHY_TOML toml++/toml.h)
+if(NOT CUWHY_TOML)
+  message(FATAL_ERROR "cuwhy needs toml++. On Debian and Ubuntu: apt install libtomlplusplus-dev")
+endif()
+add_library(lib::toml INTERFACE IMPORTED)
+target_include_directories(lib::toml INTERFACE "${CUWHY_TOML}")

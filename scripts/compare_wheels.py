@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compare data/catalog/builds.tsv and torch_releases.tsv with the newest wheels on PyPI, as `cuwhy inspect` reads them.
+"""Compare data/catalog/builds.tsv with the newest wheels on PyPI, as `cuwhy inspect` reads them.
 
 Usage: compare_wheels.py CUWHY FOLDER [REQUIREMENT...]
 
@@ -7,14 +7,13 @@ The wheels, about 5 GB, are kept in FOLDER. A requirement such as torch==2.15.0 
 """
 
 import csv
-import json
 import re
 import subprocess
 import sys
-import zipfile
-from collections import Counter, defaultdict
 from fnmatch import fnmatch
 from pathlib import Path
+
+from package_index import device_code, main_list
 
 DATA = Path(__file__).resolve().parent.parent / "data/catalog"
 PYTHON = "3.12"
@@ -61,22 +60,9 @@ def download(requirement: str, platform: str, folder: Path) -> Path | None:
 
 
 def measure(cuwhy: str, wheel: Path, pattern: str) -> dict[str, str]:
-    """The list of the build as a whole is the commonest among the fatbins that span the most major versions."""
-    report = json.loads(subprocess.run([cuwhy, "inspect", "--json", wheel], capture_output=True, check=True).stdout)
-    for file in report["files"]:
-        if not fnmatch(file["path"], pattern):
-            continue
-        fatbins: dict[int, set[tuple[str, str]]] = defaultdict(set)
-        for image in file["images"]:
-            if "loose" not in image:
-                fatbins[image["fatbin"]].add((image["kind"], re.sub(r"(\d\D?)$", r".\1", image["arch"])))
-        lists = Counter(frozenset(images) for images in fatbins.values())
-        main = max(lists, key=lambda images: (len({numbers(arch)[0] for _, arch in images}), lists[images]))
-        cells = {
-            column: " ".join(sorted((arch for its, arch in main if its == kind), key=numbers)) or "-"
-            for column, kind in (("cubins", "cubin"), ("ptx", "ptx"))
-        }
-        return {"cuda": file["toolkit"], **cells}
+    for file in device_code(cuwhy, wheel):
+        if fnmatch("/" + file["path"], pattern):
+            return {"cuda": file["toolkit"], **main_list(file["lists"])}
     return {}
 
 
@@ -100,20 +86,6 @@ def compare_build(cuwhy: str, name: str, platform: str, wheel: Path) -> bool:
     return not wrong
 
 
-def compare_torchvision(torch: str, folder: Path) -> bool:
-    row = next((row for row in table("torch_releases.tsv") if row["torch"] == torch), None)
-    wheel = download(f"torchvision=={row['torchvision']}", "linux-x86_64", folder) if row else None
-    if wheel is None:
-        print(f"no row   torchvision for torch {torch}")
-        return False
-    with zipfile.ZipFile(wheel) as archive:
-        metadata = archive.read(next(name for name in archive.namelist() if name.endswith("/METADATA"))).decode()
-    operator, pin = re.findall(r"Requires-Dist: torch ?\(?([=>]=)([\d.]+)", metadata)[0]
-    agrees: bool = pin == torch or (operator == ">=" and numbers(pin) <= numbers(torch))
-    print(f"{'agrees ' if agrees else 'differs'}  {wheel.name} wants torch{operator}{pin}")
-    return agrees
-
-
 def main() -> int:
     cuwhy, folder, *requirements = sys.argv[1:]
     results = []
@@ -123,8 +95,6 @@ def main() -> int:
             wheel = download(requirement, platform, Path(folder))
             if wheel:
                 results.append(compare_build(cuwhy, name, platform, wheel))
-            if wheel and (name, platform) == ("torch", "linux-x86_64"):
-                results.append(compare_torchvision(wheel.name.split("-")[1], Path(folder)))
     return 0 if all(results) else 1
 
 

@@ -14,7 +14,7 @@ SUMMARY = "Tells you why CUDA software does not build or run, and how to fix it"
 # The Debian packages whose code ends up in the static program.
 LINKED = (
     "libacl1 libarchive-dev libbz2-dev libc6 libcli11-dev libfmt-dev liblz4-dev liblzma-dev libre2-dev "
-    "libstdc++6 libutfcpp-dev libzstd-dev nettle-dev nlohmann-json3-dev zlib1g-dev"
+    "libstdc++6 libtomlplusplus-dev libutfcpp-dev libyaml-dev libzstd-dev nettle-dev nlohmann-json3-dev zlib1g-dev"
 )
 # By the ELF header's machine number: Linux's name for the CPU, and Debian's.
 CPUS = {62: ("x86_64", "amd64"), 183: ("aarch64", "arm64")}

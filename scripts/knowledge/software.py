@@ -8,6 +8,7 @@ from vocabulary import Vocabulary
 
 KINDS = ("framework", "extension", "program", "closed", "app", "build-system")
 READERS = ("name", "torch", "tensorflow", "jax", "onnxruntime")
+SHIPS = ("unlisted", "code", "source", "run-time", "closed", "python")
 Row = dict[str, object]
 
 
@@ -20,22 +21,24 @@ def installed(table: Table) -> Row:
 
 
 def published(table: Table) -> Row:
+    flags = ("brings_runtime", "needs_no_cudnn", "index_per_variant", "extends", "pins_environment", "needs_nvcc")
     return {
-        "aliases": table.texts("aliases"),
-        "rivals": table.texts("rivals"),
-        **{key: table.text(key) for key in ("ngc_images", "own_images", "archive")},
-        **{key: table.flag(key) for key in ("brings_runtime", "needs_no_cudnn", "index_per_variant")},
+        "ships": enumerator("Software::Ships", table.choice("ships", SHIPS, "unlisted")),
+        **{key: table.texts(key) for key in ("distributions", "aliases", "rivals", "build_tools")},
+        **{key: table.text(key) for key in ("index", "conda", "rebuild", "ngc_images", "own_images", "archive")},
+        **{key: table.flag(key) for key in flags},
     }
 
 
 def software(known: Vocabulary, file: Table) -> Row:
     kind, text = file.choice("kind", KINDS), file.table("in_text")
-    spellings = file.texts("spellings", needed=kind != "build-system")
+    holds_code = kind != "build-system" and file.table("published").text("ships") != "python"
+    spellings = file.texts("spellings", needed=holds_code)
     for other in known.software.declared.values():
         for spelling in spellings:
             if other is not file and spelling in other.texts("spellings"):
                 file.fail(f"`{spelling}` is a spelling in {other.path} too", "spellings")
-    if any(spelling != spelling.lower() for spelling in spellings) or not (spellings or kind == "build-system"):
+    if any(spelling != spelling.lower() for spelling in spellings) or (holds_code and not spellings):
         file.fail("`spellings` needs the names by which a text or a path calls it, in small letters", "spellings")
     if (kind == "framework") != ("installed" in file.values):
         file.fail("a framework has [installed], and nothing else does", "kind")

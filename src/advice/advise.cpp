@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "advice/install.hpp"
+#include "advice/install_packages.hpp"
 #include "advice/proposal.hpp"
 #include "advice/tried.hpp"
 #include "model/strings.hpp"
@@ -14,9 +14,10 @@ namespace {
 
 // From the least invasive to the most.
 constexpr std::array kAdvisers = {
-    propose_extension_fix,   propose_library_fix, propose_compile_fix, propose_machine_fix,
-    propose_published_build, propose_other_image, propose_compiler,    propose_rebuild,
-    propose_toolkit,         propose_driver,      propose_from_table,  propose_system_fix,
+    propose_matching_packages, propose_extension_fix,   propose_library_fix, propose_compile_fix,
+    propose_machine_fix,       propose_published_build, propose_other_image, propose_compiler,
+    propose_rebuild,           propose_toolkit,         propose_driver,      propose_from_table,
+    propose_system_fix,
 };
 
 constexpr size_t kMostFixes = 4;
@@ -66,12 +67,21 @@ Proposals proposals_for(const Finding& finding, const Facts& facts) {
 
   Proposals proposed;
   for (const auto adviser : kAdvisers) adviser(problem, proposed);
+  std::ranges::stable_partition(proposed, std::not_fn(&Proposal::last_resort));
   return Verifier::sound(std::move(proposed), finding, setup);
 }
 
 void add_fixes(Finding& finding, const Facts& facts) {
   for (Proposal& proposal : proposals_for(finding, facts)) finding.fixes.push_back(std::move(proposal.fix));
   retire_tried(finding, facts);
+  // uv takes back what its project does not ask for.
+  for (Fix& fix : finding.fixes)
+    if (facts.setup.machines.front().shows(Trait::uv_project) && contains(fix.command, "uv pip install ")) {
+      if (contains(fix.command, "--no-") || contains(fix.command, "--force") || contains(fix.command, "uninstall"))
+        fix.summary += " `uv sync` undoes this, unless pyproject.toml says the same.";
+      else
+        fix.command = replace_all(fix.command, "uv pip install ", "uv add ");
+    }
   // What is typed on the host cannot run in the container's shell.
   for (Fix& fix : finding.fixes)
     if (fix.where == Place::host && needs_root(fix) && facts.setup.machines.front().shows(Trait::container))

@@ -1,5 +1,7 @@
 #include "advice/choose_build.hpp"
 
+#include "catalog/gpus.hpp"
+#include "catalog/packages.hpp"
 #include "catalog/releases.hpp"
 #include "catalog/software.hpp"
 #include "model/strings.hpp"
@@ -15,18 +17,19 @@ std::optional<Version> release_of(const PublishedBuild& build, const std::option
   std::optional<Version> release = build.releases.last;
   if (pin && (!release->within(*pin) || pin->size() > release->size()))
     release = build.releases.holds(*pin) ? pin : std::nullopt;
-  if (release && catalog::software_of(build.package).published.index_per_variant)
-    if (const catalog::TorchRelease* patch = catalog::torch_release(*release)) return patch->torch;
   return release;
 }
 
 // A build whose architectures are not known is native only where its toolkit is.
 std::optional<Finding> predates_a_gpu(const Candidate& candidate, const Machines& machines) {
+  const catalog::ToolkitRelease* toolkit = catalog::toolkit(candidate.build->cuda);
+  const auto ships = catalog::software_of(candidate.build->package).published.ships;
+  if (toolkit == nullptr || candidate.workload.compiles || ships == catalog::Software::Ships::closed)
+    return std::nullopt;
   for (const Machine& machine : machines) {
     for (const Gpu& gpu : machine.gpus) {
       const auto fits = [&](Arch arch) { return rules::fits({ImageKind::cubin, arch}, gpu.capability); };
-      if (candidate.workload.units.empty() &&
-          std::ranges::none_of(catalog::toolkit(candidate.build->cuda)->targets, fits))
+      if (candidate.workload.units.empty() && std::ranges::none_of(toolkit->targets, fits))
         return Finding{.cause = Cause::no_device_code,
                        .confidence = Confidence::likely,
                        .summary = {"{} is older than your {}", candidate.workload, gpu}};
@@ -71,8 +74,10 @@ std::vector<Candidate> try_builds(std::string_view package, const std::optional<
     Version release;
   };
   std::vector<Offer> offers;
-  for (const PublishedBuild& build : ngc ? catalog::ngc_images() : catalog::wheels()) {
-    if (build.package != (ngc ? package : base_name(package)) || (container && build.image.empty())) continue;
+  for (const PublishedBuild& build :
+       ngc ? catalog::ngc_images() : (container ? catalog::wheels() : catalog::releases_of(package))) {
+    if (build.package != (ngc ? package : base_name(package)) || (container && build.image.empty()) || build.cpu_only())
+      continue;
     if (const auto release = release_of(build, pin)) offers.push_back({&build, *release});
   }
 
@@ -93,8 +98,10 @@ std::vector<Candidate> try_builds(std::string_view package, const std::optional<
   const auto limit = rules::driver_cuda(first);
   const auto rank = [&](const Offer& offer) {
     const PublishedBuild& build = *offer.build;
-    return std::tuple(!build.l4t, build.l4t ? build.l4t->last : offer.release, !build.recalled, build.is_default,
-                      !limit || build.cuda <= limit->value, build.cuda);
+    const bool usual = !build.l4t && !build.yanked && !(is_elsewhere(build) && build.has_twin_on_pypi);
+    return std::tuple<bool, const Version&, const PackageVersion&, bool, bool, bool, const Version&>(
+        usual, build.l4t ? build.l4t->last : offer.release, build.version, !build.recalled, build.is_default,
+        !limit || build.cuda <= limit->value, build.cuda);
   };
   std::ranges::stable_sort(offers, std::greater(), rank);
   if (until == Until::oldest) std::ranges::reverse(offers);
@@ -119,6 +126,19 @@ const Candidate* best_of(const std::vector<Candidate>& candidates) {
   auto found = std::ranges::find_if(candidates, &Candidate::native);
   if (found == candidates.end()) found = std::ranges::find_if(candidates, &Candidate::runs);
   return found == candidates.end() ? nullptr : &*found;
+}
+
+bool is_elsewhere(const PublishedBuild& build) {
+  const auto& published = catalog::software_of(build.package).published;
+  return !build.on_pypi && !published.index.empty() && !published.index_per_variant;
+}
+
+Machines with_common_parts(Machines machines) {
+  for (Machine& machine : machines) {
+    if (!rules::driver_cuda(machine)) machine.driver.max_cuda = {Version(12, 9), {}};
+    if (machine.gpus.empty()) machine.gpus = {catalog::gpu_with({80}), catalog::gpu_with({120})};
+  }
+  return machines;
 }
 
 std::string upstream_images_for(std::string_view package) {

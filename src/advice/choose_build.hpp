@@ -29,6 +29,12 @@ std::vector<Candidate> try_builds(std::string_view package, const std::optional<
 // The first with native code, else the first that runs through PTX, else null.
 const Candidate* best_of(const std::vector<Candidate>& candidates);
 
+// It is only on an index of its own makers, which is not the framework's.
+bool is_elsewhere(const catalog::PublishedBuild& build);
+
+// Where the driver or the GPU is not known, those that make a build suit most machines.
+Machines with_common_parts(Machines machines);
+
 // The makers' images that stand in for an NGC image, as a package for `try_builds`; empty if there are none.
 std::string upstream_images_for(std::string_view package);
 

@@ -1,45 +1,61 @@
-// Fixes for an extension that was built for another PyTorch.
+// Fixes for packages that do not suit each other, or the compiler that they find.
 #include <fmt/core.h>
 
-#include "advice/proposal.hpp"
-#include "catalog/builds.hpp"
+#include "advice/edit_entries.hpp"
+#include "advice/flags.hpp"
+#include "advice/install.hpp"
+#include "advice/stack_fixes.hpp"
+#include "advice/steps.hpp"
+#include "catalog/libraries.hpp"
 #include "catalog/software.hpp"
 #include "model/strings.hpp"
 
 namespace cuwhy::advice {
 namespace {
 
-// PyTorch's own extensions come in a release for each of its releases.
-std::optional<Fix> companion_fix(const Problem& problem, const Extension& extension) {
-  const std::string& name = extension.distribution;
-  const catalog::TorchRelease* release = catalog::torch_release(extension.torch);
-  const std::string version = release == nullptr      ? ""
-                              : name == "torchvision" ? release->torchvision
-                              : name == "torchaudio"  ? release->torchaudio
-                                                      : "";
-  if (version.empty()) return std::nullopt;
-  const std::string index =
-      extension.torch_variant.empty()
-          ? ""
-          : " --index-url " + sh_quote("https://download.pytorch.org/whl/" + extension.torch_variant);
-  return Fix{fmt::format("Install the {} that belongs to torch {}.", name, extension.torch.text()),
-             fmt::format("{} install --force-reinstall --no-deps \"{}=={}\"{}", problem.context.detail(Detail::pip),
-                         name, version, index),
-             place_of(Scope::software, problem.machine)};
+using catalog::Software;
+
+// The package at fault, as pip or a text names it.
+std::string guilty_name(const Problem& problem) {
+  const Workload* workload = problem.workload;
+  if (workload != nullptr && workload->extension) return workload->extension->distribution;
+  if (workload != nullptr && !workload->planned && workload->package.empty())
+    return std::string(split(workload->owner, ' ').front());
+  if (workload != nullptr) return workload->package;
+  return problem.context.detail(problem.context.knows(Detail::extension) ? Detail::extension : Detail::package);
 }
 
-// From a text, which shows the release and perhaps the variant of PyTorch.
-void propose_companion(const Problem& problem, Proposals& proposals) {
-  for (const Workload& torch : problem.setup.workloads) {
-    if (!catalog::software_of(torch.package).hosts_extensions || !torch.release || torch.release->size() < 3 ||
-        torch.cpu_only || !torch.cuda || problem.machine.shows(Trait::conda))
-      continue;
-    const Extension extension{problem.context.detail(Detail::extension),
-                              *torch.release,
-                              {},
-                              fmt::format("cu{}{}", torch.cuda->value.major(), torch.cuda->value.minor())};
-    if (const auto fix = companion_fix(problem, extension)) return proposals.push_back({*fix});
-  }
+// The CUDA of the framework beside it, where the library that it misses is of another.
+std::optional<Version> hosts_other_cuda(const Problem& problem, const std::string& name) {
+  const auto missed = catalog::cuda_of_soname(problem.context.detail(Detail::library));
+  const std::string host_name(catalog::extension_host().name);
+  const Stack stack = stack_with(problem, host_name);
+  const auto& cuda = catalog::package_in(stack, host_name)->cuda;
+  return !name.empty() && name != host_name && missed && cuda && missed->major() != cuda->major() ? cuda : std::nullopt;
+}
+
+void propose_own_nvcc(const Problem& problem, Proposals& proposals) {
+  const Package* host = catalog::package_in(*problem.workload->stack, catalog::extension_host().name);
+  const auto able = toolkits_for(problem.machine.gpus);
+  if (able.empty()) return;
+  const Version wanted =
+      host != nullptr && host->cuda ? std::max(*host->cuda, able.front()->version) : able.front()->version;
+  const auto use = [&](const Toolkit& toolkit) {
+    return problem.to_machine([toolkit](Machine& machine) { machine.toolkits = {toolkit}; });
+  };
+  for (const Toolkit& toolkit : problem.machine.toolkits)
+    if (toolkit.version >= able.front()->version && toolkit.version->major() == wanted.major() && !toolkit.root.empty())
+      proposals.push_back(exact(with_steps({"Have it compile with your CUDA " + toolkit.version->text() + "."},
+                                           {.variables = {{"CUDA_HOME", toolkit.root}}}, problem),
+                                use(toolkit)));
+  for (const Fix& fix : install_toolkit(wanted, problem.machine)) proposals.push_back(exact(fix, use({wanted})));
+}
+
+void propose_without(const Problem& problem, Proposals& proposals) {
+  const Workload& workload = *problem.workload;
+  Fix fix{fmt::format("Do without {}: no release that is in use runs on this GPU.", workload.package)};
+  if (edit_out(workload.package, *workload.stack, fix))
+    proposals.push_back({fix, problem.to_workload([](Workload& gone) { gone = {}; })});
 }
 
 void propose_matching_extension(const Problem& problem, const Extension& extension, Proposals& proposals) {
@@ -47,8 +63,6 @@ void propose_matching_extension(const Problem& problem, const Extension& extensi
     workload.extension.reset();
     workload.libraries.clear();
   });
-  if (const auto fix = problem.workload->installer == "pip" ? companion_fix(problem, extension) : std::nullopt)
-    return proposals.push_back(exact(*fix, matched));
   const std::string& name = extension.distribution;
   const std::string wanted =
       fmt::format("torch {}{} and the {} ABI", extension.torch.text(),
@@ -56,24 +70,68 @@ void propose_matching_extension(const Problem& problem, const Extension& extensi
                   extension.torch_old_abi ? "old C++" : "C++11");
   proposals.push_back(
       exact({fmt::format("Install a build of {} for {}.", name.empty() ? "it" : name, wanted)}, matched));
+  const Software* known = extension.source.empty() ? catalog::software_distributed_as(name) : nullptr;
+  const std::string own = known != nullptr ? rebuild_command(problem, *known) : "";
   const auto command = fmt::format(
       "{} install --force-reinstall --no-deps --no-cache-dir --no-build-isolation {}",
       problem.context.detail(Detail::pip),
       extension.source.empty() ? fmt::format("--no-binary {0} {0}", sh_quote(name)) : sh_quote(extension.source));
   // One that was compiled here has no published build to look for.
-  proposals.insert(
-      extension.source.empty() ? proposals.end() : proposals.end() - 1,
-      {rebuilding("Compile it against the PyTorch that is installed.", name.empty() ? "" : command), matched});
+  const bool compiled =
+      !extension.source.empty() || (known != nullptr && known->published.ships == Software::Ships::source);
+  proposals.insert(compiled ? proposals.end() - 1 : proposals.end(),
+                   {rebuilding("Compile it against the PyTorch that is installed.",
+                               !own.empty() ? own : (name.empty() ? "" : command)),
+                    matched});
 }
 
 }  // namespace
 
+std::string rebuild_command(const Problem& problem, const Software& software) {
+  if (software.published.rebuild.empty() || problem.machine.os == Os::windows) return "";
+  const Stack stack = stack_with(problem, std::string(software.name));
+  const auto& version = catalog::package_in(stack, software.name)->version;
+  std::string command = replace_all(software.published.rebuild, "{pip}", problem.context.detail(Detail::pip));
+  if (!version) command = replace_all(command, "=={release}", "");
+  if (version) command = replace_all(command, "{release}", version->text());
+  if (!problem.machine.gpus.empty()) {
+    const Arch arch{problem.machine.gpus.at(problem.finding.blame.gpu.value_or(0)).capability};
+    command = replace_all(replace_all(command, "{cc}", arch.text()), "{sm}", arch.name());
+  }
+  return contains(command, "{") ? "" : command;
+}
+
+void propose_matching_packages(const Problem& problem, Proposals& proposals) {
+  const Workload* workload = problem.workload;
+  const bool compiles = workload != nullptr && workload->compiles && workload->stack;
+  if (compiles && !workload->own_compiler &&
+      problem.is({Cause::toolkit_too_old, Cause::toolkit_not_found, Cause::toolkit_framework_mismatch}))
+    return propose_own_nvcc(problem, proposals);
+  if (compiles && problem.is({Cause::gpu_lacks_feature})) return propose_without(problem, proposals);
+
+  const std::string name = guilty_name(problem);
+  const auto other_cuda = problem.is({Cause::library_not_found}) ? hosts_other_cuda(problem, name) : std::nullopt;
+  const bool planned = workload != nullptr && workload->planned;
+  if (!other_cuda && !problem.is({Cause::extension_mismatch}) &&
+      !(planned && problem.is({Cause::version_conflict, Cause::library_conflict})) &&
+      !(compiles && problem.is({Cause::toolkit_too_old})))
+    return;
+  const Software* known = catalog::software_asked_by({name});
+  // What is compiled on the machine has no other release to match.
+  const bool built_here = workload != nullptr && workload->extension && !workload->extension->source.empty();
+  if (known != nullptr && !built_here && (planned || known->published.ships != Software::Ships::source) &&
+      (planned || !known->hosts_extensions))
+    extend(proposals, change_packages(problem, std::string(known->name), problem.setup.machines));
+  if (other_cuda && proposals.empty())
+    proposals.push_back(
+        {{fmt::format("Install a build of {} for CUDA {}, the version of your torch. This one is for another.", name,
+                      other_cuda->major())}});
+}
+
 void propose_extension_fix(const Problem& problem, Proposals& proposals) {
-  if (!problem.is({Cause::extension_mismatch})) return;
-  if (problem.workload != nullptr && problem.workload->extension)
+  if (problem.is({Cause::extension_mismatch}) && problem.workload != nullptr && problem.workload->extension &&
+      proposals.empty())
     propose_matching_extension(problem, *problem.workload->extension, proposals);
-  else
-    propose_companion(problem, proposals);
 }
 
 }  // namespace cuwhy::advice

@@ -14,33 +14,14 @@
 namespace cuwhy::advice {
 namespace {
 
-std::string gpu_names(const Machines& machines) {
-  std::vector<std::string> names;
-  for (const Gpu& gpu : gpus_of(machines)) names.push_back(gpu.label());
-  return names.empty() ? "any GPU" : spoken_list(names);
-}
-
 void note_beyond(const Wanted& wanted, Report& report) {
   report.verdict = Verdict::unknown;
   report.findings.push_back(rules::newer_than_catalog(wanted.package + " " + wanted.pin->text()));
 }
 
-// Machines on the newest driver that each can have; nothing where that changes none of them.
-std::optional<Machines> upgraded(Machines machines) {
-  bool changed = false;
-  for (Machine& machine : machines) {
-    const auto branches = branches_for(machine);
-    if (branches.empty() || !machine.driver.version() || machine.driver.version()->value >= branches.back()->branch)
-      continue;
-    set_driver(machine, *branches.back());
-    changed = true;
-  }
-  return changed ? std::optional(machines) : std::nullopt;
-}
-
 Option option_for(const Candidate& candidate, const std::string& package, const Machine& machine) {
-  return {package, candidate.release.text(), candidate.build->variant, install_command(candidate, machine, false),
-          install_note(candidate, machine)};
+  return {package, candidate.release.text(), candidate.build->variant, run_command(candidate.name(), machine),
+          image_note(candidate, machine)};
 }
 
 void add_upgrade(const Wanted& wanted, const Machines& machines, const Candidate& now, Report& report) {
@@ -48,13 +29,7 @@ void add_upgrade(const Wanted& wanted, const Machines& machines, const Candidate
   const auto candidates = newest ? try_builds(wanted.package, wanted.pin, *newest) : std::vector<Candidate>();
   const Candidate* then = best_of(candidates);
   if (then == nullptr || (then->release <= now.release && then->native() <= now.native())) return;
-  auto branches = branches_for(machines.front());
-  std::erase_if(branches, [&](const DriverBranch* branch) {
-    Setup setup{machines, {then->workload}};
-    for (Machine& machine : setup.machines) set_driver(machine, *branch);
-    return verdict_of(rules::conflicts(setup)) == Verdict::fails;
-  });
-  const DriverBranch* branch = advisable(branches);
+  const DriverBranch* branch = least_driver_for({machines, {then->workload}});
   if (branch == nullptr) return;
   Machine machine = merged(machines);
   set_driver(machine, *branch);
@@ -62,28 +37,11 @@ void add_upgrade(const Wanted& wanted, const Machines& machines, const Candidate
   report.options.back().needs_driver = branch->branch.text();
 }
 
-// The change is the environment of the machine that is blamed.
-Proposals one_for_each_gpu(const Wanted& wanted, const Machines& machines, size_t blamed) {
-  Setup alone{Machines(machines.size())};
-  alone.machines[blamed] = machines[blamed];
-  for (const Machine& machine : machines) {
-    const auto candidates = try_builds(wanted.package, wanted.pin, {machine});
-    const Candidate* best = best_of(candidates);
-    if (best == nullptr) return {};
-    if (&machine == &machines[blamed]) alone.workloads = {best->workload};
-  }
-  return {
-      {{"Make an environment for each GPU: asked alone, each has a build."}, [alone](Setup& setup) { setup = alone; }}};
-}
-
 // Explains the build that is nearest to running, and lets the advisers find the least change.
 void nothing_fits(const Wanted& wanted, const std::vector<Candidate>& candidates, const Machines& machines,
                   Report& report) {
   auto relaxed = machines;
-  for (Machine& machine : relaxed) {
-    machine.driver = {};
-    machine.python.reset();
-  }
+  for (Machine& machine : relaxed) machine.driver = {};
   const auto hopes = try_builds(wanted.package, wanted.pin, relaxed);
   const Candidate* hope = best_of(hopes);
   const Candidate& nearest =
@@ -93,16 +51,17 @@ void nothing_fits(const Wanted& wanted, const std::vector<Candidate>& candidates
   finding.blame.workload = 0;
   finding.confidence = Confidence::certain;  // It is the catalog that was asked.
   add_fixes(finding, facts);
-  lead_with(one_for_each_gpu(wanted, machines, finding.blame.machine), finding, facts.setup);
-  if (finding.fixes.empty())
-    finding.explanation =
-        "No published build runs there, on any driver or Python. The ways left are a build from source or another GPU.";
+  const auto fits = [&](const Machine& one) {
+    return best_of(try_builds(wanted.package, wanted.pin, {one})) != nullptr;
+  };
+  if (std::ranges::all_of(machines, fits)) lead_with_one_for_each(finding, facts.setup);
+  if (finding.fixes.empty()) finding.explanation = kNoBuildRuns;
   report.verdict = Verdict::fails;
   report.headline = fmt::format("No {}{} build fits {}.", wanted.package, wanted.pin ? " " + wanted.pin->text() : "",
                                 gpu_names(machines));
 }
 
-void fit_builds(const Wanted& wanted, const Machines& machines, Report& report) {
+void fit_images(const Wanted& wanted, const Machines& machines, Report& report) {
   const auto candidates = try_builds(wanted.package, wanted.pin, machines);
   if (candidates.empty()) {
     if (wanted.pin > try_builds(wanted.package, std::nullopt, machines).front().release)
@@ -236,9 +195,44 @@ void fit_driver(const Wanted& wanted, const Machines& machines, Report& report) 
 
 }  // namespace
 
+std::string gpu_names(const Machines& machines) {
+  std::vector<std::string> names;
+  for (const Gpu& gpu : gpus_of(machines)) names.push_back(gpu.label());
+  return names.empty() ? "any GPU" : spoken_list(names);
+}
+
+std::optional<Machines> upgraded(Machines machines) {
+  bool changed = false;
+  for (Machine& machine : machines) {
+    const auto branches = branches_for(machine);
+    if (branches.empty() || !machine.driver.version() || machine.driver.version()->value >= branches.back()->branch)
+      continue;
+    set_driver(machine, *branches.back());
+    changed = true;
+  }
+  return changed ? std::optional(machines) : std::nullopt;
+}
+
+const DriverBranch* least_driver_for(const Setup& setup) {
+  auto branches = branches_for(setup.machines.front());
+  std::erase_if(branches, [&](const DriverBranch* branch) {
+    Setup changed = setup;
+    for (Machine& machine : changed.machines) set_driver(machine, *branch);
+    return verdict_of(rules::conflicts(changed)) == Verdict::fails;
+  });
+  return advisable(branches);
+}
+
+// The machine that is blamed then no longer has these workloads.
+void lead_with_one_for_each(Finding& finding, const Setup& setup) {
+  lead_with({{{"Make an environment for each GPU: asked alone, each has a build."},
+              [](Setup& changed) { changed.workloads.assign(changed.workloads.size(), {}); }}},
+            finding, setup);
+}
+
 Report fit(const Wanted& wanted, const Machines& machines) {
   Report report{.verdict = Verdict::ok};
-  const auto solve = wanted.package == "driver" ? fit_driver : wanted.package == "toolkit" ? fit_toolkit : fit_builds;
+  const auto solve = wanted.package == "driver" ? fit_driver : wanted.package == "toolkit" ? fit_toolkit : fit_images;
   solve(wanted, machines, report);
   return report;
 }

@@ -5,63 +5,10 @@
 #include "advice/proposal.hpp"
 #include "advice/system_packages.hpp"
 #include "catalog/gpus.hpp"
-#include "catalog/software.hpp"
 #include "model/strings.hpp"
 #include "rules/compatibility.hpp"
 
 namespace cuwhy::advice {
-namespace {
-
-// Double quotes suit sh, PowerShell and cmd alike.
-std::string requirement(const std::string& name, const std::string& version) {
-  const std::string text = name + "==" + version;
-  return text.find_first_of("[*") == std::string::npos ? text : '"' + text + '"';
-}
-
-// `local` is a variant's tag, such as "+cu126".
-std::string torch_requirements(const Candidate& candidate, const std::string& local = "") {
-  std::string text = requirement(candidate.build->package, candidate.release.text() + local);
-  const catalog::TorchRelease* release = catalog::torch_release(candidate.release);
-  if (release == nullptr) return text;
-  text += " " + requirement("torchvision", release->torchvision + local);
-  const auto has_torchaudio = [&](const catalog::PublishedBuild& build) {
-    return build.package == candidate.build->package && build.variant == candidate.build->variant &&
-           build.releases.first <= Version(2, 11);
-  };
-  if (!release->torchaudio.empty() && std::ranges::any_of(catalog::wheels(), has_torchaudio))
-    text += " " + requirement("torchaudio", release->torchaudio + local);
-  return text;
-}
-
-// PyTorch's own channel ended with 2.5; pip's wheels work inside a conda environment too.
-std::optional<std::string> conda_torch(const Candidate& candidate) {
-  const catalog::PublishedBuild& build = *candidate.build;
-  if (build.install != "index" || build.cpu != "x86_64" || !VersionRange{{1, 13}, {2, 5}}.holds(candidate.release))
-    return std::nullopt;
-  return fmt::format("conda install {} pytorch-cuda={} -c pytorch -c nvidia", "py" + torch_requirements(candidate),
-                     build.cuda.text());
-}
-
-std::string wheel_arguments(const Candidate& candidate, const Machine& machine, const std::string& local = "") {
-  const catalog::PublishedBuild& build = *candidate.build;
-  if (build.install == "index")
-    return torch_requirements(candidate, local) + (candidate.release < Version(2, 3) ? " \"numpy<2\"" : "") +
-           " --index-url https://download.pytorch.org/whl/" + build.variant;
-  std::string text =
-      requirement(build.requirement, candidate.release.text() + (candidate.release.size() < 3 ? ".*" : ""));
-  if (build.install == "find-links") text += " -f https://storage.googleapis.com/jax-releases/jax_cuda_releases.html";
-  const auto before_turing = [](const Gpu& gpu) { return gpu.capability.number < 75; };
-  if (build.install == "any-cudnn" && std::ranges::any_of(machine.gpus, before_turing))
-    text += " \"nvidia-cudnn-cu12<9.11\"";
-  return text;
-}
-
-}  // namespace
-
-std::string pip_command(const Machine& machine) {
-  if (machine.shows(Trait::portable)) return R"(.\python_embeded\python.exe -m pip)";
-  return machine.shows(Trait::uv) ? "uv pip" : "pip";
-}
 
 std::string run_command(const std::string& image, const Machine& machine) {
   return fmt::format("docker run {} -it --rm {}",
@@ -72,45 +19,26 @@ std::string gpu_and_driver(const Machine& machine, size_t gpu) {
   return machine.gpus.at(gpu).label() + (rules::driver_cuda(machine) ? " with " + rules::driver_label(machine) : "");
 }
 
-std::string install_command(const Candidate& candidate, const Machine& machine, bool replace) {
-  if (candidate.workload.kind == WorkloadKind::container) return run_command(candidate.name(), machine);
-  if (const auto command =
-          machine.shows(Trait::conda) && !machine.shows(Trait::uv) ? conda_torch(candidate) : std::nullopt)
-    return *command;
-  const std::string pip = pip_command(machine);
-  const std::string arguments = wheel_arguments(candidate, machine);
-  if (!replace) return fmt::format("{} install {}", pip, arguments);
-  const auto& published = catalog::software_of(candidate.build->package).published;
-  if (const std::string rivals = join({published.rivals.begin(), published.rivals.end()}, " "); !rivals.empty())
-    return fmt::format("{0} uninstall {1}{2}; {0} install {3}", pip, machine.shows(Trait::uv) ? "" : "-y ", rivals,
-                       arguments);
-  if (!published.index_per_variant) return fmt::format("{} install --upgrade {}", pip, arguments);
-  // The tag makes pip replace another variant of the same release, and no other package. Arm's wheels may lack it.
-  if (candidate.build->install == "index" && candidate.build->cpu == "x86_64")
-    return fmt::format("{} install {}", pip, wheel_arguments(candidate, machine, "+" + candidate.build->variant));
-  return fmt::format("{0} install --force-reinstall --no-deps {1}; {0} install {1}", pip, arguments);
+std::string driver_note(const Candidate& candidate, const Machine& machine) {
+  const Version& cuda = candidate.build->cuda;
+  const auto limit = rules::driver_cuda(machine, &candidate.workload);
+  const auto first = rules::first_driver_for(candidate.workload, machine.os);
+  if (!limit) return first ? fmt::format("It needs driver {} or later.", first->major()) : "";
+  if (limit->value < cuda)
+    return fmt::format("Its CUDA {} runs on {} by minor-version compatibility.", cuda.text(),
+                       rules::driver_label(machine));
+  if (rules::driver_cuda(machine)->value >= cuda) return "";
+  return fmt::format("It runs on {} through the image's forward compatibility.", rules::driver_label(machine));
 }
 
-std::string install_note(const Candidate& candidate, const Machine& machine) {
-  const catalog::PublishedBuild& build = *candidate.build;
-  std::vector<std::string> notes;
-  if (!candidate.native()) notes.emplace_back("It runs through PTX, so the first start can take minutes.");
-  if (build.l4t)
-    notes.push_back(fmt::format("It is for {}; the server images do not run on this board.", build.variant));
-  if (candidate.workload.kind == WorkloadKind::package && build.install == "toolkit")
-    notes.push_back(fmt::format("It brings no CUDA libraries: install those of CUDA {}{}.", build.cuda.text(),
-                                catalog::software_of(build.package).published.needs_no_cudnn ? "" : " and cuDNN"));
-  const auto limit = rules::driver_cuda(machine, &candidate.workload);
-  if (!limit)
-    notes.push_back(fmt::format("It needs driver {} or later.",
-                                rules::first_driver_for(candidate.workload, machine.os).value().major()));
-  else if (limit->value < build.cuda)
-    notes.push_back(fmt::format("Its CUDA {} runs on {} by minor-version compatibility.", build.cuda.text(),
-                                rules::driver_label(machine)));
-  else if (rules::driver_cuda(machine)->value < build.cuda)
-    notes.push_back(
-        fmt::format("It runs on {} through the image's forward compatibility.", rules::driver_label(machine)));
-  return join(notes, " ");
+std::string image_note(const Candidate& image, const Machine& machine) {
+  std::string note = image.native() ? "" : "It runs through PTX, so the first start can take minutes. ";
+  if (image.build->l4t)
+    note += fmt::format("It is for {}; the server images do not run on this board. ", image.build->variant);
+  note += driver_note(image, machine);
+  if (image.build->recalled || image.build->inferred)
+    note += fmt::format(" The catalog's row for it is {}.", image.build->recalled ? "recalled" : "inferred");
+  return std::string(trim(note));
 }
 
 std::optional<Flavour> flavour_for(const Machine& machine, const DriverBranch& branch) {

@@ -8,17 +8,14 @@ namespace cuwhy::advice {
 
 using catalog::DriverBranch;
 
-// "pip", "uv pip", or a portable bundle's own Python.
-std::string pip_command(const Machine& machine);
-
 std::string run_command(const std::string& image, const Machine& machine);
 // "Tesla T4 (7.5) with driver 535".
 std::string gpu_and_driver(const Machine& machine, size_t gpu);
 
-// `replace` also removes the copy that is there, which pip would otherwise take for good enough.
-std::string install_command(const Candidate& candidate, const Machine& machine, bool replace);
-// What else the user must know or install; may be empty.
-std::string install_note(const Candidate& candidate, const Machine& machine);
+// What a build asks of the driver, where that is not plain; may be empty.
+std::string driver_note(const Candidate& candidate, const Machine& machine);
+// What else the user must know of an image; may be empty.
+std::string image_note(const Candidate& image, const Machine& machine);
 
 // The flavour of kernel module that drives all the machine's GPUs on this branch, if one does.
 std::optional<Flavour> flavour_for(const Machine& machine, const DriverBranch& branch);

@@ -1,6 +1,7 @@
 // From the file names of NVIDIA's libraries to the packages that have them.
 #include <fmt/core.h>
 
+#include "advice/install_packages.hpp"
 #include "advice/proposal.hpp"
 #include "advice/system_packages.hpp"
 #include "catalog/libraries.hpp"
@@ -92,11 +93,7 @@ bool finds_wheels(const Problem& problem) {
 
 std::string with_library_path(const Problem& problem, const std::string& install,
                               const std::vector<std::string>& folders) {
-  const std::string site = problem.facts.project && !problem.facts.project->site.empty()
-                               ? sh_quote(problem.facts.project->site)
-                               : "$(python -c 'import sysconfig; print(sysconfig.get_path(\"platlib\"))')";
-  return fmt::format("{} && site={} && export LD_LIBRARY_PATH=$site/{}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", install,
-                     site, join(folders, ":$site/"));
+  return install + " && " + show_wheel_folders(problem.facts.project ? problem.facts.project->site : "", folders);
 }
 
 Fixes installs_for_cuda(const Problem& problem, const std::vector<std::string>& names, const Version& cuda) {

@@ -2,8 +2,7 @@
 #include <fmt/core.h>
 
 #include "advice/install.hpp"
-#include "advice/proposal.hpp"
-#include "catalog/gpus.hpp"
+#include "advice/stack_fixes.hpp"
 #include "catalog/libraries.hpp"
 #include "catalog/software.hpp"
 #include "model/strings.hpp"
@@ -22,15 +21,6 @@ std::optional<Candidate> best(std::string_view package, const std::optional<Vers
   return found != nullptr && (jit_too || found->native()) ? std::optional(*found) : std::nullopt;
 }
 
-// Where the driver or the GPU is not known, a build that suits most of them is the safer advice.
-Machines with_common_parts(Machines machines) {
-  for (Machine& machine : machines) {
-    if (!rules::driver_cuda(machine)) machine.driver.max_cuda = {Version(12, 9), {}};
-    if (machine.gpus.empty()) machine.gpus = {catalog::gpu_with({75}), catalog::gpu_with({120})};
-  }
-  return machines;
-}
-
 // The release that the user has, if any variant of it will do; else the newest.
 std::optional<Candidate> choose(const Problem& problem, std::string_view package, const Machines& machines) {
   const Workload* old = problem.workload;
@@ -46,19 +36,19 @@ std::optional<Candidate> choose(const Problem& problem, std::string_view package
   return found ? found : best(package, std::nullopt, machines, jit_too);
 }
 
-Proposal replacement(const Problem& problem, const Candidate& candidate, const Machine& machine,
+Proposal other_image(const Problem& problem, const Candidate& candidate, const Machine& machine,
                      const std::string& lead) {
-  const bool image = candidate.workload.kind == WorkloadKind::container;
-  std::string summary = lead + (image ? "Use " : "Install ") + candidate.name();
+  std::string summary = lead + "Use " + candidate.name();
   if (!machine.gpus.empty())
     summary += ", which runs on your " + gpu_and_driver(machine, problem.finding.blame.gpu.value_or(0));
-  summary += image || !machine.gpus.empty() ? ". " : fmt::format(", a CUDA {} build. ", candidate.build->cuda.text());
-  summary += install_note(candidate, machine);
-  std::string command = install_command(candidate, machine, true);
-  const Place where = place_of(image ? Scope::image : Scope::software, machine);
-  if (image && where == Place::dockerfile) command = "FROM " + candidate.name();
-  const bool whole = where == Place::dockerfile || (!image && !lead.starts_with("Make an env"));
-  return {.fix = {std::string(trim(summary)), command, where, {}, whole ? FixKind::before : FixKind::manual},
+  summary += ". " + image_note(candidate, machine);
+  const Place where = place_of(Scope::image, machine);
+  const bool in_file = where == Place::dockerfile;
+  return {.fix = {std::string(trim(summary)),
+                  in_file ? "FROM " + candidate.name() : run_command(candidate.name(), machine),
+                  where,
+                  {},
+                  in_file ? FixKind::before : FixKind::manual},
           .change =
               [index = problem.finding.blame.workload, workload = candidate.workload](Setup& setup) {
                 if (!index) return setup.workloads.push_back(workload);
@@ -68,39 +58,39 @@ Proposal replacement(const Problem& problem, const Candidate& candidate, const M
                   if (!owner.empty() && other.package == owner) other = {};
                 setup.workloads[*index] = workload;
               },
-          .recalled = image && !candidate.build->package.starts_with("ngc/")};
+          .recalled = !candidate.build->package.starts_with("ngc/")};
 }
 
-// "The first build with code for it is ...", for those who cannot take the newest.
-std::string oldest_that_runs(const Problem& problem, const Candidate& chosen) {
-  if (!problem.is({Cause::no_device_code, Cause::jit_only}) || problem.machine.gpus.empty()) return "";
-  auto machines = problem.setup.machines;
-  for (Machine& machine : machines) machine.python.reset();
-  const auto candidates = try_builds(chosen.build->package, std::nullopt, machines, Until::oldest);
-  const Candidate& oldest = candidates.back();
-  const bool gpu_is_newer = candidates.size() > 1 && problem.machine.gpus.front().capability.major() >= 8;
-  if (!oldest.native() || !gpu_is_newer || oldest.release == chosen.release) return "";
-  return fmt::format(" The first build with code for it is {}, for CUDA {}.", oldest.name(), oldest.build->cuda.text());
+bool is_image(const std::string& package) { return contains(package, "/"); }
+
+Proposals replacements(const Problem& problem, const std::string& package, const Machines& machines,
+                       const std::string& lead = "") {
+  if (!is_image(package)) return change_packages(problem, package, machines, lead);
+  const auto image = choose(problem, package, machines);
+  return image ? Proposals{other_image(problem, *image, machines[problem.finding.blame.machine], lead)} : Proposals();
 }
 
 // That of the workload or, for a library that lies outside any installation, the one that it was taken from.
 std::string package_of(const Workload& workload) {
   const catalog::KnownLibrary* known = catalog::library_named(workload.soname);
+  if (const catalog::Software* owner = catalog::software_distributed_as(split(workload.owner, ' ').front());
+      owner != nullptr && !workload.planned)
+    return std::string(owner->name);
+  if (catalog::software_of(workload.name).published.ships == catalog::Software::Ships::closed) return workload.name;
   if (!workload.package.empty() || known == nullptr || known->from_nvidia()) return workload.package;
   return known->role == catalog::Role::torch ? std::string(catalog::extension_host().name)
                                              : known->stem.substr(0, known->stem.find('_'));
 }
 
 bool propose_same_kind(const Problem& problem, const std::string& package, Proposals& proposals) {
-  const auto candidate = choose(problem, package, problem.setup.machines);
-  if (!candidate) return false;
-  proposals.push_back(replacement(problem, *candidate, problem.machine, ""));
-  proposals.back().fix.summary += oldest_that_runs(problem, *candidate);
+  Proposals found = replacements(problem, package, problem.setup.machines);
   const std::string_view archive = catalog::software_of(package).published.archive;
-  if (problem.workload->package.empty() && candidate->release >= Version(1, 0))
-    proposals.back().fix.summary += fmt::format(" From C or C++, use {} of that release and CUDA instead.",
-                                                archive.empty() ? "its makers' archive" : archive);
-  return true;
+  for (Proposal& proposal : found)
+    if (problem.workload->package.empty() && !problem.workload->soname.empty() && problem.workload->owner.empty())
+      proposal.fix.summary += fmt::format(" From C or C++, use {} of that release and CUDA instead.",
+                                          archive.empty() ? "its makers' archive" : archive);
+  extend(proposals, found);
+  return !found.empty();
 }
 
 // The least other change that lets some build run: another Python, then another driver.
@@ -109,27 +99,26 @@ void propose_with_change(const Problem& problem, const std::string& package, Pro
   const DriverBranch* branch = advisable(branches_for(problem.machine));
   for (const bool new_driver : {false, true}) {
     if (new_driver && (branch == nullptr || problem.is({Cause::driver_too_old, Cause::ptx_too_new}))) return;
-    for (const bool new_python : {false, true}) {
-      auto machines = problem.setup.machines;
-      Machine& machine = machines[index];
-      if (new_driver) set_driver(machine, *branch);
-      if (new_python) machine.python.reset();
-      const auto candidate = choose(problem, package, machines);
-      if (!candidate) continue;
-      std::string lead = new_driver ? install_driver(*branch, machine).summary + " " : "";
-      if (new_python && !candidate->build->pythons.empty()) {
-        machine.python = candidate->build->pythons.back().last;
-        lead += fmt::format("Make an environment with Python {}. ", machine.python->text());
+    auto machines = problem.setup.machines;
+    if (new_driver) set_driver(machines[index], *branch);
+    const std::string driver = new_driver ? install_driver(*branch, machines[index]).summary + " " : "";
+    Proposals found = new_driver ? replacements(problem, package, machines, driver) : Proposals();
+    auto without_python = machines;
+    for (Machine& machine : without_python) machine.python.reset();
+    if (found.empty() && problem.machine.python && !is_image(package))
+      if (const auto python = python_for(problem, package, without_python)) {
+        for (Machine& machine : machines) machine.python = python;
+        found = replacements(problem, package, machines,
+                             fmt::format("{}Make an environment with Python {}. ", driver, python->text()));
+        for (Proposal& proposal : found) proposal.fix.meant_as = FixKind::manual;
       }
-      Proposal proposal = replacement(problem, *candidate, machine, lead);
-      if (new_driver) proposal.fix.needs = {"root", "reboot"};
-      proposal.change = [replace = proposal.change, index, machine](Setup& setup) {
-        replace(setup);
-        setup.machines[index] = machine;
-      };
-      proposals.push_back(std::move(proposal));
-      return;
-    }
+    if (found.empty()) continue;
+    if (new_driver) found.front().fix.needs = {"root", "reboot"};
+    found.front().change = [replace = found.front().change, machines](Setup& setup) {
+      replace(setup);
+      setup.machines = machines;
+    };
+    return proposals.push_back(std::move(found.front()));
   }
 }
 
@@ -153,6 +142,10 @@ void propose_published_build(const Problem& problem, Proposals& proposals) {
   const std::string package = package_of(*problem.workload);
   if (package.empty() || try_builds(package, std::nullopt, problem.setup.machines, Until::best).empty()) return;
   if (propose_same_kind(problem, package, proposals)) return;
+  // From a text, an extension's release and what it rests on are too often unknown.
+  if (catalog::software_of(package).kind != catalog::Software::Kind::framework && !is_image(package) &&
+      !problem.workload->stack)
+    return;
   const std::string images = images_instead(problem, package);
   if (const auto image = images.empty() ? std::nullopt : choose(problem, images, problem.setup.machines)) {
     const auto on_any_driver = [&] {
@@ -165,7 +158,7 @@ void propose_published_build(const Problem& problem, Proposals& proposals) {
         : !package.starts_with("ngc/") ? fmt::format("No official {} wheel suits this board. ", package)
         : on_any_driver()              ? ""
                                        : "No tag of this NGC image supports this GPU, so trying more is futile. ";
-    proposals.push_back(replacement(problem, *image, problem.machine, lead));
+    proposals.push_back(other_image(problem, *image, problem.machine, lead));
     return;
   }
   propose_with_change(problem, images.empty() ? package : images, proposals);

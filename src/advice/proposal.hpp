@@ -28,7 +28,8 @@ struct Proposal {
   Fix fix;
   SetupChange change;
   bool supersedes_table = false;  // It is exact enough to make the general fixes of data/ noise.
-  bool recalled = false;          // It names an image whose tag the catalog only recalls.
+  bool recalled = false;          // It names an image or a build that the catalog is not sure of.
+  bool last_resort = false;       // It replaces what may be innocent, and goes after all others.
 };
 
 inline Proposal exact(Fix fix, SetupChange change) {
@@ -83,6 +84,7 @@ Place place_of(Scope scope, const Machine& machine);
 Proposals proposals_for(const Finding& finding, const Facts& facts);
 
 // The advisers. Each ignores the causes that are not its own.
+void propose_matching_packages(const Problem& problem, Proposals& proposals);
 void propose_published_build(const Problem& problem, Proposals& proposals);
 void propose_other_image(const Problem& problem, Proposals& proposals);
 void propose_compile_fix(const Problem& problem, Proposals& proposals);

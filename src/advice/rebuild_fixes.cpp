@@ -3,6 +3,7 @@
 
 #include "advice/arch_text.hpp"
 #include "advice/flags.hpp"
+#include "advice/stack_fixes.hpp"
 #include "catalog/gpus.hpp"
 #include "catalog/libraries.hpp"
 #include "model/strings.hpp"
@@ -116,9 +117,19 @@ void propose_new_code(const Problem& problem, Proposals& proposals) {
     subject = old->owner;
   else if (!framework.empty())
     subject = framework;
-  Fix fix =
-      build_fix(problem, "Rebuild " + subject + " from source with " + names_of(archs), adding_archs(problem, archs),
-                toolkit == at_hand ? "" : " That takes " + span_of(accepting(able, archs)) + ".");
+  const catalog::Software* package =
+      old != nullptr ? catalog::software_asked_by(
+                           {old->package.empty() ? std::string(split(old->owner, ' ').front()) : old->package})
+                     : nullptr;
+  const std::string own = package != nullptr ? rebuild_command(problem, *package) : "";
+  Steps steps = adding_archs(problem, archs);
+  if (!own.empty() && !package->published.extends) steps = {.text = own, .place = "its CMake options"};
+  Fix fix = build_fix(problem, "Rebuild " + subject + " from source with " + names_of(archs), steps,
+                      toolkit == at_hand ? "" : " That takes " + span_of(accepting(able, archs)) + ".");
+  if (!own.empty() && fix.command.starts_with("export ")) {
+    fix.command += " && " + own;
+    fix.meant_as = FixKind::before;
+  }
   Unit code;
   for (const Arch arch : archs) code.images.push_back({ImageKind::cubin, arch});
   proposals.push_back({fix, problem.to_workload([code, toolkit](Workload& workload) {
@@ -228,6 +239,9 @@ void propose_rebuild(const Problem& problem, Proposals& proposals) {
   const catalog::KnownLibrary* known =
       problem.workload != nullptr ? catalog::library_named(problem.workload->soname) : nullptr;
   const bool closed = known != nullptr && known->from_nvidia();
+  // A project that is not installed yet takes another release. One that compiles its own has no list to change.
+  if (problem.workload != nullptr && (problem.workload->planned || problem.workload->compiles) && !proposals.empty())
+    return;
   if (problem.is({Cause::no_device_code, Cause::ptx_too_new, Cause::jit_only}) && !container && !closed)
     propose_new_code(problem, proposals);
   if (problem.is(

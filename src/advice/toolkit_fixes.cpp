@@ -3,6 +3,8 @@
 
 #include "advice/flags.hpp"
 #include "advice/install.hpp"
+#include "advice/install_packages.hpp"
+#include "advice/stack_fixes.hpp"
 #include "advice/steps.hpp"
 #include "advice/system_packages.hpp"
 #include "catalog/software.hpp"
@@ -162,15 +164,29 @@ void propose_install(const Problem& problem, Proposals& proposals) {
   }
 }
 
+// Its companions go with it; nothing else does.
+bool is_pinned_away(const catalog::PublishedBuild& build, const Stack& stack) {
+  for (const Package& package : stack.packages)
+    for (const Demand& pin : catalog::software_of(package.name).published.index_per_variant ? Demands() : package.pins)
+      if (pin.name == build.name() && !pin.allows(build.version)) return true;
+  return false;
+}
+
 void propose_matching_torch(const Problem& problem, Proposals& proposals) {
   const auto used = problem.setup.toolkit();
   if (!used) return;
-  for (const Candidate& candidate : try_builds(catalog::extension_host().name, std::nullopt, problem.setup.machines)) {
-    if (!candidate.native() || candidate.build->cuda.major() != used->major() || candidate.build->recalled) continue;
+  const std::string host(catalog::extension_host().name);
+  const Stack stack = stack_with(problem, host);
+  Chooser chooser(problem.setup.machines);
+  for (const Candidate& candidate : chooser.candidates(host)) {
+    if (!candidate.native() || candidate.build->cuda.major() != used->major() || candidate.build->recalled ||
+        is_pinned_away(*candidate.build, stack))
+      continue;
     proposals.push_back(
         {rebuilding(
              fmt::format("Keep your toolkit, install {} and build with pip's --no-build-isolation.", candidate.name()),
-             install_command(candidate, problem.machine, true), place_of(Scope::shell, problem.machine)),
+             install_command(with_companions({candidate.build}, chooser), problem.machine, &stack),
+             place_of(Scope::shell, problem.machine)),
          [cuda = candidate.build->cuda](Setup& setup) {
            setup.build->framework_cuda = {cuda, {}};
          }});
@@ -181,6 +197,7 @@ void propose_matching_torch(const Problem& problem, Proposals& proposals) {
 }  // namespace
 
 void propose_toolkit(const Problem& problem, Proposals& proposals) {
+  if (problem.workload != nullptr && problem.workload->compiles && !problem.setup.build) return;
   // A part that the toolkit lacks is not mended by pointing at it.
   const bool lacks_part = (problem.context.knows(Detail::header) && !problem.context.shows(Trait::nvcc_lost)) ||
                           problem.context.knows(Detail::linked) ||

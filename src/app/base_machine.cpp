@@ -15,4 +15,18 @@ Machine base_machine(const TargetOptions& options) {
   return base.as_target();
 }
 
+bool add_active_python(const TargetOptions& options, Machines& machines, bool activated) {
+  if (!options.snapshot.empty() || !options.python.empty()) return false;
+  const Machine here = machine::active_python();
+  const Platform there = machines.at(0).platform();
+  const bool is_activated = here.shows(Trait::venv) || here.shows(Trait::conda);
+  const bool counts =
+      here.python && there.os == Os::gnu_linux && there.cpu == here.platform().cpu && (is_activated || !activated);
+  for (Machine& machine : machines) {
+    machine.python = counts ? here.python : std::nullopt;
+    if (counts) machine.traits.insert(here.traits.begin(), here.traits.end());
+  }
+  return counts;
+}
+
 }  // namespace cuwhy::app

@@ -11,6 +11,7 @@
 #include "app/check_tables.hpp"
 #include "app/target.hpp"
 #include "catalog/gpus.hpp"
+#include "io/stream.hpp"
 #include "model/strings.hpp"
 #include "rules/conflicts.hpp"
 #include "rules/coverage.hpp"
@@ -48,12 +49,30 @@ Machines machines_to_try(const Machines& given) {
 
 bool concerns_cuda(const Workload& workload) {
   return workload.has_code() || workload.cuda || workload.cpu_only || !workload.libraries.empty() ||
-         workload.extension || !workload.requirements.empty();
+         workload.extension || !workload.requirements.empty() || workload.planned || workload.compiles;
 }
 
 bool one_build_suits(const std::string& package, const Machines& machines) {
   return package.empty() ||
          std::ranges::any_of(advice::try_builds(package, std::nullopt, machines), &advice::Candidate::native);
+}
+
+// The packages' own Python and installer count, not those that happen to be active.
+void enter_stack(const Workload& workload, Machines& machines) {
+  if (!workload.stack) return;
+  const Stack& stack = *workload.stack;
+  for (Machine& machine : machines) {
+    machine.python = stack.platform.python;
+    if (!workload.image.empty()) {
+      machine.os = stack.platform.os;
+      machine.glibc.reset();
+    }
+    if (!machine.os) machine.os = stack.platform.os;
+    if (!machine.cpu) machine.cpu = {stack.platform.cpu, {}};
+    machine.traits.erase(Trait::uv_project);
+    if (stack.keeper == Stack::Keeper::uv) machine.traits.insert({{Trait::uv, {}}, {Trait::uv_project, {}}});
+    if (stack.by_uv) machine.traits.emplace(Trait::uv, Origin{});
+  }
 }
 
 // Each fix is checked on its own file, which keeps that quick in an environment of thousands.
@@ -69,8 +88,12 @@ void add_fixes(Findings& findings, const Setup& setup) {
     const bool apart = machines.size() > 1 && finding.blame.gpu && !one_build_suits(workload.package, machines);
     if (apart) machines = {setup.machines[std::exchange(one.blame.machine, 0)]};
     enter_image(workload, machines);
-    advice::add_fixes(one, {.setup = {machines, {workload}}});
+    enter_stack(workload, machines);
+    if (finding.severity == Severity::note && (workload.compiles || finding.cause != Cause::jit_only)) continue;
+    advice::add_fixes(
+        one, {.setup = {machines, {workload}}, .blamed = {.software = workload.planned ? workload.package : ""}});
     finding.fixes = std::move(one.fixes);
+    if (workload.named_at) edit_compose_file(*workload.named_at, finding.fixes);
     // Nobody rebuilds someone else's package over a warning.
     if (!finding.is_error() && !workload.owner.empty())
       std::erase_if(finding.fixes, [](const Fix& fix) { return has(fix.needs, "rebuild"); });
@@ -134,7 +157,7 @@ class Checker {
     const std::string driver =
         report_.least_driver.empty() ? "" : " It needs driver " + report_.least_driver + " or later.";
     if (std::ranges::none_of(setup_.workloads, rules::holds_kernels)) {
-      const bool unseen = !setup_.workloads.back().image.empty();
+      const bool unseen = !setup_.workloads.back().image.empty() || setup_.workloads.back().stack;
       if (report_.findings.empty())
         report_.headline =
             subject_ + (unseen ? " has no fault that shows without a GPU (--gpu)." : " holds no kernels of its own.") +
@@ -199,31 +222,60 @@ struct Inputs {
   std::vector<std::string> without_cuda;
   Findings findings;  // Of Dockerfiles.
   std::vector<Doubt> doubts;
+  std::vector<std::string> plain_projects;  // Of the last input: its files that name no CUDA package.
 };
 
-Inputs read_inputs(const CheckRequest& request, const package::SurveyOptions& options) {
-  const container::Options for_images{common_cpu(request.machines), request.fetch_layers, request.build_arguments};
-  Inputs inputs;
+// Reads one file, folder or image. False if it has nothing to do with CUDA.
+bool read_input(const std::string& path, const CheckRequest& request, const package::SurveyOptions& options,
+                Inputs& inputs) {
+  container::Options how{common_cpu(request.machines), request.fetch_layers, request.build_arguments};
+  how.project = {request.machines.front().platform(), request.python_is_given, request.extras};
+  if (!request.python_is_given) how.project.platform.python = request.active_python;
   package::Survey& survey = inputs.survey;
+  const auto first = static_cast<std::ptrdiff_t>(survey.workloads.size());
+  const auto explained = [&] { return survey.unread.size() + inputs.findings.size() + inputs.doubts.size(); };
+  const size_t explained_before = explained();
+  const auto known = container::survey(path, how, options, survey);
+  if (known) {
+    std::ranges::move(dockerfile_findings(*known, request.machines), std::back_inserter(inputs.findings));
+    std::ranges::move(doubts_about(path, *known, request.machines), std::back_inserter(inputs.doubts));
+    for (const std::string& assumption : known->assumptions) add_once(survey.assumptions, assumption);
+  }
+  const auto counts = [&](const Workload& workload) {
+    return concerns_cuda(workload) ||
+           (workload.kind == WorkloadKind::container && !how.cpu.empty() && workload.cpu.value_or(how.cpu) != how.cpu);
+  };
+  if (std::any_of(survey.workloads.begin() + first, survey.workloads.end(), counts)) {
+    inputs.with_cuda.push_back(io::stream_name(path));
+    const Workload& last = survey.workloads.back();
+    if (known && known->is_project && last.stack && request.active_python &&
+        last.stack->platform.python == request.active_python)
+      add_once(survey.assumptions, "Python " + request.active_python->text() + ", the active one (--python)");
+    return true;
+  }
+  survey.workloads.erase(survey.workloads.begin() + first, survey.workloads.end());
+  if (known && known->is_project && explained() == explained_before) inputs.plain_projects.push_back(path);
+  return explained() != explained_before;
+}
+
+Inputs read_inputs(const CheckRequest& request, const package::SurveyOptions& options) {
+  Inputs inputs;
   for (const std::string& path : request.paths) {
-    const auto first = static_cast<std::ptrdiff_t>(survey.workloads.size());
-    const auto explained = [&] { return survey.unread.size() + inputs.findings.size() + inputs.doubts.size(); };
-    const size_t explained_before = explained();
-    if (const auto image = container::survey(path, for_images, options, survey)) {
-      std::ranges::move(dockerfile_findings(*image, request.machines), std::back_inserter(inputs.findings));
-      std::ranges::move(doubts_about(path, *image, request.machines), std::back_inserter(inputs.doubts));
-      for (const std::string& assumption : image->assumptions) add_once(survey.assumptions, assumption);
-    }
-    const auto counts = [&](const Workload& workload) {
-      return concerns_cuda(workload) || (workload.kind == WorkloadKind::container && !for_images.cpu.empty() &&
-                                         workload.cpu.value_or(for_images.cpu) != for_images.cpu);
-    };
-    if (std::any_of(survey.workloads.begin() + first, survey.workloads.end(), counts)) {
-      inputs.with_cuda.push_back(path);
-      continue;
-    }
-    survey.workloads.erase(survey.workloads.begin() + first, survey.workloads.end());
-    if (explained() == explained_before) inputs.without_cuda.push_back(path);
+    std::vector<std::string> passed_over;
+    bool counts = false;
+    inputs.plain_projects.clear();
+    for (const std::string& file : container::project_inputs(path, passed_over))
+      counts = read_input(file, request, options, inputs) || counts;
+    if (!passed_over.empty() && (counts || !inputs.plain_projects.empty()))
+      inputs.survey.assumptions.push_back(spoken_list(passed_over) + (passed_over.size() > 1 ? " are" : " is") +
+                                          " not installed");
+    if (read_input(path, request, options, inputs) || counts) continue;
+    if (inputs.plain_projects.empty())
+      inputs.without_cuda.push_back(path);
+    else
+      inputs.doubts.push_back({io::stream_name(path) +
+                               " names no CUDA package that cuwhy knows. Its packages may still "
+                               "bring one, which a lock file or the installed environment would show."});
   }
   return inputs;
 }
@@ -233,7 +285,7 @@ Inputs read_inputs(const CheckRequest& request, const package::SurveyOptions& op
 Report check(const CheckRequest& request, const package::Progress& progress) {
   const bool targeted = !request.machines.at(0).gpus.empty();
   Machines machines = machines_to_try(request.machines);
-  auto [survey, with_cuda, without_cuda, findings, doubts] =
+  auto [survey, with_cuda, without_cuda, findings, doubts, plain_projects] =
       read_inputs(request, {[&](const Workload& workload) { return rules::wishes_for(workload, machines); }, progress,
                             request.variables, targeted && !request.described});
   for (Finding& finding : findings)

@@ -16,6 +16,9 @@ struct CheckRequest {
   package::Variables variables;
   bool fetch_layers = false;
   std::vector<std::string> build_arguments;
+  std::vector<std::string> extras;
+  std::optional<Version> active_python;  // For a project that names none, where the machines have none either.
+  bool python_is_given = false;
 };
 
 Report check(const CheckRequest& request, const package::Progress& progress);

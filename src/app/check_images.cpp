@@ -8,6 +8,7 @@
 #include "catalog/releases.hpp"
 #include "model/strings.hpp"
 #include "rules/compatibility.hpp"
+#include "rules/compose.hpp"
 #include "rules/dockerfile.hpp"
 
 namespace cuwhy::app {
@@ -51,8 +52,22 @@ void enter_image(const Workload& workload, Machines& machines) {
       machine.toolkits = {{workload.cuda->value}};
     for (const Trait trait : {Trait::conda, Trait::modules}) machine.traits.erase(trait);
     machine.traits.emplace(Trait::container, Origin{});
-    if (workload.image != workload.name) machine.traits.emplace(Trait::docker_build, Origin{});
+    if (workload.image != workload.name || workload.named_at) machine.traits.emplace(Trait::docker_build, Origin{});
     if (workload.installer == "cmake") machine.traits.emplace(Trait::cmake, Origin{});
+  }
+}
+
+void edit_compose_file(const Edit& place, Fixes& fixes) {
+  const std::string& line = place.replaces;
+  for (Fix& fix : fixes) {
+    if (fix.where != Place::dockerfile) continue;
+    fix.where = Place::host;
+    fix.meant_as = FixKind::manual;
+    if (!fix.command.starts_with("FROM ")) continue;
+    fix.command = "image: " + fix.command.substr(5);
+    if (!trim(line).starts_with("image:")) continue;
+    fix.command = line.substr(0, line.find("image:")) + fix.command + (line.ends_with('\r') ? "\r" : "");
+    fix.edit = place;
   }
 }
 
@@ -98,6 +113,7 @@ Findings dockerfile_findings(const Container& container, const Machines& machine
     if (step.base_without_nvcc && !step.base_with_nvcc.empty() && fixes.size() > 1) fixes.resize(1);
     findings.push_back(std::move(*finding));
   }
+  for (const Service& service : container.services) findings.push_back(rules::service_conflict(service));
   if (container.driver_installs.empty()) return findings;
   findings.push_back(rules::driver_in_image(container.driver_installs.front()));
   for (const Origin& install : container.driver_installs) add_once(findings.back().evidence, install);

@@ -10,9 +10,10 @@ namespace cuwhy::app {
 std::vector<std::string> packages();
 
 struct FitRequest {
-  std::string package;  // Perhaps with "==VERSION"; empty for all.
+  std::vector<std::string> packages;  // Perhaps with pins or ranges; none for each framework apart.
   Machines machines;
   bool why = false;
+  bool python_is_active = false;  // The machines' Python is that of this one.
 };
 
 Report fit(const FitRequest& request);

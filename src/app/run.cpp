@@ -85,6 +85,7 @@ Snapshot machine_of(const Trace& trace, const TargetOptions& options, std::optio
   Snapshot here = machine::survey({.loaded = trace.files.empty() ? nullptr : &trace.files, .wishes = wishes});
   if (on) {
     on->workloads = std::move(here.workloads);
+    on->machine.stack = here.machine.stack;
     return std::move(*on);
   }
   use_loaded_libcuda(trace, here.machine);
@@ -92,9 +93,14 @@ Snapshot machine_of(const Trace& trace, const TargetOptions& options, std::optio
     const MachineState state = here.machine.state.value();
     auto environment = state.environment;
     std::erase_if(environment, [](const auto& variable) { return variable.first != "LD_LIBRARY_PATH"; });
+    Traits installers = here.machine.traits;
+    std::erase_if(installers,
+                  [](const auto& trait) { return trait.first != Trait::uv && trait.first != Trait::uv_project; });
     here.machine = {.python = here.machine.python,
                     .toolkits = here.machine.toolkits,
                     .compilers = here.machine.compilers,
+                    .traits = installers,
+                    .stack = here.machine.stack,
                     .state = MachineState{.environment = environment, .python_prefix = state.python_prefix}};
     here.symptoms.clear();
   }

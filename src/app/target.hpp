@@ -28,6 +28,10 @@ bool describes_another(const TargetOptions& options);
 // Throws BadInput.
 Machine base_machine(const TargetOptions& options);
 
+// Gives machines that options describe the Python that is active here, and its installer, unless they are of another
+// system or name their own. `activated` asks for a virtual environment or conda's. False if it gave none.
+bool add_active_python(const TargetOptions& options, Machines& machines, bool activated);
+
 // A machine for each GPU of the options, since they need not sit together; else `base` alone, with the options applied.
 Machines target_machines(const TargetOptions& options, Machine base = {});
 

@@ -2,6 +2,7 @@
 
 #include "catalog/gpus.hpp"
 #include "catalog/releases.hpp"
+#include "catalog/software.hpp"
 #include "catalog/table.hpp"
 
 namespace cuwhy::catalog {
@@ -12,6 +13,13 @@ std::vector<Arch> ngc_cubins(const Version& cuda, Capability least) {
   std::vector<Arch> cubins = toolkit(cuda)->targets;
   std::erase_if(cubins, [&](Arch arch) { return arch.suffix != 0 || arch.capability < least; });
   return cubins;
+}
+
+std::string name_of(const PublishedBuild& build, const Version& release) {
+  const bool framework = software_of(build.package).kind == Software::Kind::framework;
+  const std::string name = (framework ? build.package : build.name()) + " " +
+                           (build.version.text().empty() ? release.text() : build.version.text());
+  return build.variant.empty() ? name : name + " (" + build.variant + ")";
 }
 
 std::vector<PublishedBuild> monthly_images(const Row& row) {
@@ -70,6 +78,7 @@ const std::vector<PublishedBuild>& wheels() {
                           row.list<VersionRange>("pythons"),
                           row.yes("default"),
                           row["basis"] == "recalled",
+                          row["basis"] == "inferred",
                           row.text("requirement"),
                           row.text("install"),
                           row.text("image")};
@@ -103,15 +112,22 @@ Workload workload_of(const PublishedBuild& build, const Version& release, Worklo
   if (container)
     workload.name = ngc && !build.l4t ? ngc_image_name(build.package, release) : build.image;
   else
-    workload.name = build.package + " " + release.text() + " (" + build.variant + ")";
+    workload.name = name_of(build, release);
 
   Unit unit;
   for (const Arch arch : build.cubins) unit.images.push_back({ImageKind::cubin, arch});
-  for (const Arch arch : build.ptx) unit.images.push_back({ImageKind::ptx, arch, toolkit(build.cuda)->ptx});
+  if (const ToolkitRelease* built_with = toolkit(build.cuda))
+    for (const Arch arch : build.ptx) unit.images.push_back({ImageKind::ptx, arch, built_with->ptx});
   if (!unit.images.empty()) workload.units.push_back(std::move(unit));
   if (build.least_capability) workload.least_capability = {*build.least_capability, origin};
+  if (build.last_capability) workload.last_capability = {*build.last_capability, origin};
+  if (build.cpu_only()) workload.cpu_only = origin;
+  const Software::Ships ships = software_of(build.package).published.ships;
+  workload.compiles = ships == Software::Ships::source || ships == Software::Ships::run_time;
+  workload.own_compiler = build.compiler;
+  workload.glibc = build.glibc;
 
-  workload.cuda = {build.cuda, origin};
+  if (!build.cuda.empty()) workload.cuda = {build.cuda, origin};
   // The makers' images stand on nvidia/cuda, which asks for its whole CUDA version; NGC's ask for none.
   workload.needs_whole_cuda = container && !ngc;
   workload.compat_branches = build.compat_branches;
@@ -119,19 +135,10 @@ Workload workload_of(const PublishedBuild& build, const Version& release, Worklo
   workload.cpu = build.cpu;
   workload.l4t = build.l4t;
   const auto for_old_jetson = [](Arch arch) { return is_jetson(arch.capability) && arch.capability.major() < 10; };
-  workload.for_servers =
-      build.cpu == "aarch64" && !build.l4t && (ngc || std::ranges::none_of(build.cubins, for_old_jetson));
+  workload.for_servers = build.cpu == "aarch64" && !build.l4t && !build.cuda.empty() &&
+                         (ngc || std::ranges::none_of(build.cubins, for_old_jetson));
   if (!container) workload.pythons = build.pythons;
   return workload;
-}
-
-const TorchRelease* torch_release(const Version& series) {
-  static const auto rows = load("torch_releases.tsv", [](const Row& row) {
-    return TorchRelease{row.get<Version>("torch"), row.text("torchvision"), row.text("torchaudio")};
-  });
-  const auto found =
-      std::find_if(rows.rbegin(), rows.rend(), [&](const auto& row) { return row.torch.within(series); });
-  return found == rows.rend() ? nullptr : &*found;
 }
 
 }  // namespace cuwhy::catalog

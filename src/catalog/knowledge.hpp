@@ -126,6 +126,7 @@ struct Remedy {
 
 struct Software {
   enum class Kind { program, framework, extension, closed, app, build_system };
+  enum class Ships { unlisted, code, source, run_time, closed, python };
   enum class Reader { name, torch, tensorflow, jax, onnxruntime };
 
   std::string_view name;
@@ -137,9 +138,11 @@ struct Software {
     std::optional<Detail> release, cuda, archs;
   } in_text;
   struct {
-    Texts aliases, rivals;
-    std::string_view ngc_images, own_images, archive;
+    Ships ships{};
+    Texts distributions, aliases, rivals, build_tools;
+    std::string_view index, conda, rebuild, ngc_images, own_images, archive;
     bool brings_runtime = false, needs_no_cudnn = false, index_per_variant = false;
+    bool extends = false, pins_environment = false, needs_nvcc = false;
   } published;
   struct {
     Texts distributions, companions, folders, files, opens;

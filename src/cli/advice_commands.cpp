@@ -12,14 +12,16 @@ namespace cuwhy::cli {
 namespace {
 
 Report fit(const Arguments& arguments, std::vector<Machine> machines) {
+  const bool active = app::add_active_python(target_options(arguments), machines, false);
   for (Machine& machine : machines) {
     if (!arguments.has("--installer")) break;
-    std::erase_if(machine.traits,
-                  [](const auto& trait) { return trait.first == Trait::uv || trait.first == Trait::conda; });
+    std::erase_if(machine.traits, [](const auto& trait) {
+      return has(std::array{Trait::uv, Trait::uv_project, Trait::conda}, trait.first);
+    });
     if (const auto trait = parse_code<Trait>(arguments.one("--installer"))) machine.traits[*trait];
   }
-  Report report = app::fit({arguments.one("PACKAGE"), machines, arguments.has("--why")});
-  const auto by_pip = [](const Option& option) { return option.command.starts_with("pip "); };
+  Report report = app::fit({arguments.all("PACKAGE"), machines, arguments.has("--why"), active});
+  const auto by_pip = [](const Option& option) { return contains(option.command, "pip install "); };
   if (arguments.one("--installer") == "conda" && std::ranges::any_of(report.options, by_pip))
     report.assumptions.insert(report.assumptions.begin(),
                               "pip will do where a build's makers publish no conda package");
@@ -46,11 +48,11 @@ int run_flags(const Arguments& arguments) {
 
 Command fit_command() {
   using enum Parameter::Takes;
-  return {"fit", "Which build, toolkit or driver works on a GPU",
+  return {"fit", "Which packages, image, toolkit or driver work on a GPU",
           concat({{{"PACKAGE",
-                    "torch, tensorflow, jax, cupy, onnxruntime, ngc/pytorch, ngc/tensorflow, toolkit or driver; "
-                    "may be pinned, as in torch==2.1",
-                    one},
+                    "Python packages such as torch, vllm and flash-attn, with pins or ranges as for pip; or one of "
+                    "ngc/pytorch, ngc/tensorflow, toolkit and driver",
+                    many},
                    {"--why", "Show each newer build that was rejected, and the reason"},
                    {"--installer", "Spell the command for this installer", one, "", {"pip", "uv", "conda"}}},
                   target_parameters(),

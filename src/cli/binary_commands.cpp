@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "app/check.hpp"
@@ -22,13 +25,22 @@ Report with_progress(Work work) {
 }
 
 Report check(const Arguments& arguments, std::vector<Machine> machines) {
-  const app::CheckRequest request{.paths = arguments.all("PATH"),
-                                  .machines = std::move(machines),
-                                  .described = arguments.has("--gpu") || arguments.has("--on"),
-                                  .strict = arguments.has("--strict"),
-                                  .variables = package::Variables::from(io::own_variable),
-                                  .fetch_layers = arguments.has("--layers"),
-                                  .build_arguments = arguments.all("--build-arg")};
+  std::vector<std::string> extras;
+  for (const std::string& extra : arguments.all("--extra")) extras.push_back(package_name(extra));
+  Machines here = machines;
+  const app::TargetOptions options = target_options(arguments);
+  const bool is_active = app::add_active_python(options, here, true);
+  const app::CheckRequest request{
+      .paths = arguments.has("PATH") ? arguments.all("PATH") : std::vector<std::string>{"-"},
+      .machines = std::move(machines),
+      .described = arguments.has("--gpu") || arguments.has("--on"),
+      .strict = arguments.has("--strict"),
+      .variables = package::Variables::from(io::own_variable),
+      .fetch_layers = arguments.has("--layers"),
+      .build_arguments = arguments.all("--build-arg"),
+      .extras = extras,
+      .active_python = is_active ? here.front().python : std::nullopt,
+      .python_is_given = !options.python.empty()};
   return with_progress([&](const package::Progress& progress) { return app::check(request, progress); });
 }
 
@@ -40,6 +52,10 @@ void refuse_mistaken_path(const std::string& path) {
 }
 
 int run_check(const Arguments& arguments) {
+  struct stat input {};
+  if (!arguments.has("PATH") &&
+      (fstat(STDIN_FILENO, &input) != 0 || !(S_ISFIFO(input.st_mode) || S_ISREG(input.st_mode))))
+    throw BadInput("check", "PATH is required: name what to check, or pipe `pip freeze` into it");
   std::ranges::for_each(arguments.all("PATH"), refuse_mistaken_path);
   return show(for_target(arguments, std::bind_front(check, arguments)), arguments);
 }
@@ -50,28 +66,32 @@ int run_inspect(const Arguments& arguments) {
               arguments);
 }
 
-Parameter paths(const std::string& more) {
+Parameter paths(const std::string& more, bool required) {
   return {.name = "PATH",
           .help = "A program, library, wheel, conda package, tar file, folder, Python environment" + more,
           .takes = Parameter::Takes::many,
-          .required = true};
+          .required = required};
 }
 
 }  // namespace
 
 std::vector<Command> binary_commands() {
-  return {{"check", "Whether a program, library, wheel, environment, image or Dockerfile runs on a GPU",
-           concat({{paths(", Dockerfile or image: on disk, as NAME:TAG or as docker://NAME"),
-                    {"--strict", "Count warnings as errors"},
-                    {"--layers", "Download and read the layers of a docker:// image too"},
-                    {"--build-arg", "A value for an ARG of a Dockerfile", Parameter::Takes::many, "NAME=VALUE"}},
-                   target_parameters(),
-                   format_parameters({"sarif"})}),
-           run_check},
-          {"inspect", "What device code a file holds",
-           concat({{paths(" or image on disk"), {"--kernels", "List each kernel, with its architectures and size"}},
-                   format_parameters()}),
-           run_inspect}};
+  return {
+      {"check", "Whether a program, library, wheel, environment, project or image runs on a GPU",
+       concat({{paths(", project, requirements or lock file, Compose file, Dockerfile or image (on disk, NAME:TAG or "
+                      "docker://NAME); - for the output of pip freeze",
+                      false),
+                {"--extra", "An extra of the project that is installed", Parameter::Takes::many, "NAME"},
+                {"--strict", "Count warnings as errors"},
+                {"--layers", "Download and read the layers of a docker:// image too"},
+                {"--build-arg", "A value for an ARG of a Dockerfile", Parameter::Takes::many, "NAME=VALUE"}},
+               target_parameters(),
+               format_parameters({"sarif"})}),
+       run_check},
+      {"inspect", "What device code a file holds",
+       concat({{paths(" or image on disk", true), {"--kernels", "List each kernel, with its architectures and size"}},
+               format_parameters()}),
+       run_inspect}};
 }
 
 }  // namespace cuwhy::cli

@@ -30,13 +30,32 @@ struct CompileStep {
   std::optional<Origin> detects_gpu;  // What leaves the architectures to the GPU at hand.
 };
 
-// What an image's name, its configuration or a Dockerfile tells.
+// A service of a Compose file whose GPUs are not asked for as they must be.
+struct Service {
+  enum class Fault { none, no_capabilities, count_and_ids, no_compute };
+
+  std::string name;
+  std::string software;  // Its image, or its build.
+  Origin origin;
+  Edit heading;
+  std::string indent;  // Of its keys.
+  bool lacks_gpu = false;
+  bool has_deploy = false;
+  bool may_be_completed = false;  // By another Compose file.
+  Fault fault = Fault::none;
+  Edit at_fault;
+};
+
+// What an image's name, its configuration, a Dockerfile, a Compose file or a project's file tells.
 struct Container {
   std::vector<Workload> workloads;
   std::vector<CompileStep> steps;
   std::vector<Origin> driver_installs;
   std::vector<Doubt> doubts;
   std::vector<std::string> assumptions;
+  std::vector<Service> services;
+  bool is_project = false;
+  size_t other_packages = 0;  // Those that it names, and the catalog lacks.
 };
 
 }  // namespace cuwhy

@@ -36,12 +36,6 @@ class Checked {
   bool raised_ = false;
 };
 
-struct Edit {
-  std::string file;
-  int64_t line = 0;
-  std::string replaces;  // Whole lines, whose first occurrence in the file is at `line`.
-};
-
 // The failed command with nothing changed but variables and arguments, none of which comes from a text.
 struct Retry {
   Invocation command;
@@ -55,6 +49,7 @@ struct Fix {
   std::vector<std::string> needs;  // "root", "reboot", "rebuild".
   FixKind meant_as = FixKind::before;
   std::optional<Edit> edit;
+  std::vector<std::pair<Edit, std::string>> further_edits;  // Of other files, each with its new text.
   std::optional<Retry> retry;
   Checked checked;
   bool proven = false;  // It has been run, and the failure was gone.

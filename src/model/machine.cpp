@@ -22,8 +22,17 @@ std::string name_of(Picker picker) {
       static_cast<size_t>(picker));
 }
 
+Platform Machine::platform() const {
+  const bool jetson = l4t || std::ranges::count(gpus, GpuKind::jetson, &Gpu::kind) > 0;
+  Platform platform{os.value_or(Os::gnu_linux), jetson ? "aarch64" : "x86_64", python};
+  if (cpu) platform.cpu = cpu->value;
+  if (glibc) platform.glibc = glibc->value;
+  return platform;
+}
+
 Machine Machine::as_target() const {
   Machine target = *this;
+  target.stack.reset();
   target.state.reset();
   if (std::ranges::any_of(gpus, &Gpu::driven)) std::erase_if(target.gpus, [](const Gpu& gpu) { return !gpu.driven; });
   return target;

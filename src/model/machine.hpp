@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,8 +9,7 @@
 #include "model/compiler.hpp"
 #include "model/machine_state.hpp"
 #include "model/names.hpp"
-#include "model/platform.hpp"
-#include "model/version.hpp"
+#include "model/stack.hpp"
 
 namespace cuwhy {
 
@@ -58,10 +58,13 @@ struct Machine {
   std::vector<Toolkit> toolkits;    // Installed; the shell's choice first.
   std::vector<Compiler> compilers;  // Installed; the default first.
   Traits traits;
-  std::optional<MachineState> state;  // Only where the machine itself was read.
+  std::shared_ptr<const Stack> stack;  // Of the active Python. A snapshot holds its versions, and not its pins.
+  std::optional<MachineState> state;   // Only where the machine itself was read.
 
   bool shows(Trait trait) const { return traits.contains(trait); }
   bool has_windows_driver() const { return os == Os::windows || shows(Trait::wsl); }
+  // What its wheels must be for: Linux and x86-64, unless it shows otherwise.
+  Platform platform() const;
   // Keeps what a workload must suit, and not the faults that are for `doctor`.
   Machine as_target() const;
   // Sets those of `state`, and what follows from the first for `driver`.

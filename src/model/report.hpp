@@ -34,6 +34,7 @@ struct Option {
   std::string command;
   std::string note;
   std::string needs_driver;  // Set where it fits only after an upgrade to this branch.
+  std::vector<Option> with;  // The other packages that the command names.
 };
 
 struct Rejection {

@@ -20,6 +20,7 @@ class Version {
   int minor() const { return parts_[1]; }
   int part(size_t index) const { return parts_.at(index); }
   size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
   const std::string& text() const { return text_; }
 
   Version major_minor() const { return {major(), minor()}; }

@@ -7,8 +7,7 @@
 
 #include "model/arch.hpp"
 #include "model/origin.hpp"
-#include "model/platform.hpp"
-#include "model/version.hpp"
+#include "model/stack.hpp"
 
 namespace cuwhy {
 
@@ -100,6 +99,7 @@ struct Workload {
 
   std::vector<Unit> units;                           // Empty where its device code is not known.
   std::optional<Fact<Capability>> least_capability;  // It refuses older GPUs, whatever code it holds.
+  std::optional<Fact<Capability>> last_capability;   // It came before later GPUs, and fails on them.
   std::optional<Fact<Capability>> needs_hardware;    // It uses instructions that older GPUs lack.
   std::optional<Origin> cpu_only;
 
@@ -107,13 +107,21 @@ struct Workload {
   bool needs_whole_cuda = false;      // Minor-version compatibility will not do, as under NVIDIA_REQUIRE_CUDA.
   std::vector<int> compat_branches;   // Older drivers on which its own cuda-compat serves a data-center GPU.
   std::vector<Requirement> requirements;
-  std::string image;  // The container image that it is or is part of, or its Dockerfile.
+  std::optional<Edit> named_at;  // The line of a Compose file that names this image.
+  std::string image;             // The container image that it is or is part of, or its Dockerfile.
 
   std::optional<Os> os;
   std::optional<std::string> cpu;
   std::optional<VersionRange> l4t;  // It is made for Jetson boards with these releases.
   bool for_servers = false;         // An Arm server (sbsa) build.
   std::vector<VersionRange> pythons;
+  std::optional<Version> glibc;  // The least that its wheel asks for.
+
+  // Of a Python package.
+  std::shared_ptr<const Stack> stack;   // Its environment.
+  bool planned = false;                 // It is a member of that, as the catalog describes it; no file was read.
+  bool compiles = false;                // It compiles its kernels as it is installed, or as it runs,
+  std::optional<Version> own_compiler;  // with a ptxas of this CUDA that it brings.
 
   // Of a file that was read.
   std::string path;

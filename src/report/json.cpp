@@ -50,6 +50,12 @@ Json origin_json(const Origin& origin) {
 }
 
 Json fix_json(const Fix& fix) {
+  const auto further = [](const std::pair<Edit, std::string>& one) {
+    return object({{"file", one.first.file},
+                   {"line", one.first.line},
+                   {"replaces", one.first.replaces},
+                   {"command", one.second}});
+  };
   return object({{"summary", fix.summary},
                  {"command", fix.command},
                  {"kind", name_of(fix.kind())},
@@ -58,6 +64,7 @@ Json fix_json(const Fix& fix) {
                                                         : ""},
                  {"line", fix.edit ? Json(fix.edit->line) : Json()},
                  {"replaces", fix.edit ? fix.edit->replaces : ""},
+                 {"further_edits", array(fix.further_edits, further)},
                  {"checked", bool(fix.checked)},
                  {"proven", fix.proven ? Json(true) : Json()},
                  {"where", name_of(fix.where)},
@@ -125,12 +132,16 @@ Json listing_json(const Listing& file) {
 }
 
 Json options_json(const Report& report, bool after_upgrade) {
+  const auto named = [](const Option& one) {
+    return object({{"package", one.package}, {"version", one.version}, {"variant", one.variant}});
+  };
   Json result = Json::array();
   for (const Option& option : report.options)
     if (option.needs_driver.empty() != after_upgrade)
       result.push_back(object({{"package", option.package},
                                {"version", option.version},
                                {"variant", option.variant},
+                               {"with", array(option.with, named)},
                                {"command", option.command},
                                {"note", option.note},
                                {"needs_driver", option.needs_driver}}));

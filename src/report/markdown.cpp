@@ -98,7 +98,7 @@ std::string to_markdown(const Report& report) {
   if (report.fleet) out += as_text({.fleet = std::make_shared<Fleet>(without_names(*report.fleet))});
   for (const Table& table : report.tables) out += as_text({.tables = {table}});
   for (const Option& option : report.options_in_table ? std::vector<Option>() : report.options) {
-    out += fmt::format("**{}**{} {}\n\n", prose(trim(option.package + " " + option.version + " " + option.variant)),
+    out += fmt::format("**{}**{} {}\n\n", prose(title_of(option)),
                        option.needs_driver.empty() ? "." : ", with driver " + option.needs_driver + ".",
                        prose(option.note));
     if (!option.command.empty()) out += code_block({option.command});

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "model/strings.hpp"
 
 namespace cuwhy::report {
@@ -44,7 +46,7 @@ std::string costs_of(const Fix& fix, const Report& report) {
   if (kind == FixKind::before && has_failed) parts.emplace_back("run this, then your command");
   if (kind == FixKind::manual && !fix.command.empty() && !has(fix.needs, "root")) parts.emplace_back("by hand");
   if (fix.edit) parts.push_back(fmt::format("edit {}, line {}", fix.edit->file, fix.edit->line));
-  if (fix.where == Place::dockerfile) parts.emplace_back("in the Dockerfile");
+  if (fix.where == Place::dockerfile && !fix.edit) parts.emplace_back("in the Dockerfile");
   if (fix.where == Place::container) parts.emplace_back("in the container");
   if (fix.where == Place::host && report.machine.shows(Trait::container) && !fix.command.empty())
     parts.emplace_back("on the host");
@@ -59,9 +61,33 @@ std::string costs_of(const Fix& fix, const Report& report) {
 std::vector<std::string> lines_of(const Fix& fix) {
   if (!fix.edit) return fix.command.empty() ? std::vector<std::string>() : std::vector{fix.command};
   std::vector<std::string> lines;
-  for (const auto& [sign, text] : {std::pair{"- ", fix.edit->replaces}, {"+ ", fix.command}})
-    for (const std::string_view line : words(text, "\r\n")) lines.push_back(sign + replace_all(line, "\t", "    "));
+  // The lines between those that change are left out.
+  const auto add = [&](const std::string& before, const std::string& after) {
+    const auto old_lines = words(before, "\r\n");
+    const auto new_lines = words(after, "\r\n");
+    const std::set<std::string_view> was(old_lines.begin(), old_lines.end());
+    const std::set<std::string_view> is(new_lines.begin(), new_lines.end());
+    for (const std::string_view line : old_lines)
+      if (!is.contains(line)) lines.push_back("- " + replace_all(line, "\t", "    "));
+    for (const std::string_view line : new_lines)
+      if (!was.contains(line) || old_lines.size() == 1)
+        lines.push_back((was.contains(line) ? "  " : "+ ") + replace_all(line, "\t", "    "));
+  };
+  add(fix.edit->replaces, fix.command);
+  for (const auto& [edit, text] : fix.further_edits) {
+    lines.push_back(fmt::format("and in {}, line {}:", edit.file, edit.line));
+    add(edit.replaces, text);
+  }
   return lines;
+}
+
+std::string title_of(const Option& option) {
+  const auto name = [](const Option& one) {
+    return one.package + " " + one.version + (one.variant.empty() ? "" : " (" + one.variant + ")");
+  };
+  std::vector<std::string> names = {name(option)};
+  for (const Option& other : option.with) names.push_back(name(other));
+  return spoken_list(names);
 }
 
 }  // namespace cuwhy::report

@@ -23,4 +23,7 @@ std::vector<std::string> lines_of(const Fix& fix);
 bool leads_with_step(const Finding& finding);
 std::span<const Fix> fixes_beside_step(const Finding& finding);
 
+// "vllm 0.19.1 (cu129) and torch 2.10.0 (cu128)".
+std::string title_of(const Option& option);
+
 }  // namespace cuwhy::report

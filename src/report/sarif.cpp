@@ -40,6 +40,11 @@ Json result_of(const Finding& finding) {
   Json result = {{"ruleId", code_of(finding.cause)}, {"level", name_of(finding.severity)}, {"message", message(text)}};
   if (const auto path = finding.details.find(Detail::path); path != finding.details.end())
     result["locations"] = locations(path->second);
+  for (const Origin& origin : finding.evidence)
+    if (origin.line > 0 && result.contains("locations") && origin.source == finding.details.at(Detail::path)) {
+      result["locations"][0]["physicalLocation"]["region"]["startLine"] = origin.line;
+      break;
+    }
   return result;
 }
 

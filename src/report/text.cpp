@@ -125,8 +125,7 @@ class Writer {
 
   void write(const Option& option) {
     gap();
-    const std::string name =
-        option.package + " " + option.version + (option.variant.empty() ? "" : " (" + option.variant + ")");
+    const std::string name = title_of(option);
     paragraph("", option.needs_driver.empty() ? name : fmt::format("With driver {}: {}", option.needs_driver, name),
               kBold);
     command(2, option.command);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/families.hpp"
+#include "rules/stack.hpp"
 
 namespace cuwhy::rules {
 namespace {
@@ -16,6 +17,14 @@ Findings workload_conflicts(const Machine& machine, const Workload& workload) {
   requirement_conflicts(machine, workload, findings);
   if (!has_cause(findings, Cause::driver_too_old)) runtime_conflicts(machine, workload, findings);
   library_conflicts(machine, workload, findings);
+  if (verdict_of(findings) != Verdict::fails) compiler_conflicts(machine, workload, findings);
+  if (workload.stack && workload.compiles && is_sideline(*workload.stack, workload.package))
+    for (Finding& finding : findings) {
+      finding.severity = Severity::note;
+      finding.explanation = "Another package brings it. Only what is compiled with it fails, such as torch.compile.";
+      if (!workload.own_compiler) finding.explanation = "Another package brings it, and may do without it.";
+    }
+  stack_conflicts(workload, findings);
   return findings;
 }
 

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "catalog/packages.hpp"
 #include "catalog/software.hpp"
 #include "catalog/table.hpp"
 #include "model/strings.hpp"
@@ -164,9 +165,31 @@ void fit_traits(const Suspicion& culprit, const Workload& workload, Facts& facts
   if (native && traits.contains(Trait::torch) && !traits.at(Trait::torch).proves()) traits.erase(Trait::torch);
 }
 
+// An application such as vLLM pins its framework, also where the text does not show its release.
+void add_pinning_packages(Facts& facts) {
+  Machine& machine = facts.setup.machines.front();
+  std::vector<Lead> leads = facts.story.leads;
+  for (const Symptom& symptom : facts.symptoms) extend(leads, symptom.leads);
+  for (const Lead& lead : leads) {
+    const Software* known = contains(lead.name, "/") ? owner_of(lead.name).known : catalog::software_named(lead.name);
+    if (known == nullptr || !known->published.pins_environment) continue;
+    Stack stack = machine.stack ? *machine.stack : Stack{.platform = machine.platform(), .complete = false};
+    if (catalog::package_in(stack, known->name) != nullptr) return;
+    Package& package = stack.packages.emplace_back(Package{std::string(known->name)});
+    const Package* host = catalog::package_in(stack, catalog::extension_host().name);
+    for (const catalog::PublishedBuild& build : catalog::releases_of(known->name))
+      if (const Demand* pin = host != nullptr ? catalog::find_by(build.pins, host->name, &Demand::name) : nullptr;
+          pin != nullptr && pin->pinned() != nullptr && *pin->pinned() == host->version && !package.version)
+        package.version = build.version;
+    machine.stack = std::make_shared<const Stack>(std::move(stack));
+    return;
+  }
+}
+
 }  // namespace
 
 void choose_culprit(Facts& facts) {
+  add_pinning_packages(facts);
   const std::vector<Workload> candidates = std::move(facts.setup.workloads);
   const auto shows = [&](SymptomKind kind) {
     return catalog::find_by(facts.symptoms, kind, &Symptom::kind) != nullptr;

@@ -15,6 +15,8 @@ void platform_conflicts(const Machine& machine, const Workload& workload, Findin
 void library_conflicts(const Machine& machine, const Workload& workload, Findings& findings);
 void requirement_conflicts(const Machine& machine, const Workload& workload, Findings& findings);
 void runtime_conflicts(const Machine& machine, const Workload& workload, Findings& findings);
+void stack_conflicts(const Workload& workload, Findings& findings);
+void compiler_conflicts(const Machine& machine, const Workload& workload, Findings& findings);
 void hardware_conflicts(const Machine& machine, const Workload& workload, Findings& findings);
 void device_code_conflicts(const Machine& machine, const Workload& workload, Findings& findings);
 

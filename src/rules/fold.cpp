@@ -1,6 +1,6 @@
 #include "rules/fold.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>
@@ -17,6 +17,7 @@ constexpr size_t kMostOthersShown = 4;
 // What is replaced as one.
 std::string group_of(const Workload& workload) {
   const catalog::KnownLibrary* known = catalog::library_named(workload.soname);
+  if (workload.planned) return fmt::format("{} {}", workload.path, fmt::ptr(workload.stack.get()));
   if (!workload.package.empty()) return workload.package;
   if (known != nullptr && known->from_nvidia()) return "NVIDIA";
   return workload.owner.empty() ? workload.path : workload.owner;
@@ -63,6 +64,8 @@ Finding finished(Fold fold) {
 
 void name_file(const Workload& workload, Finding& finding) {
   finding.subject = finding.details[Detail::path] = workload.path;
+  if (workload.planned && workload.origin.line > 0 && workload.image.empty())
+    finding.subject = finding.details[Detail::path] = workload.origin.source;
   if (workload.links_torch) finding.built_with = Trait::torch_extension;
   for (const catalog::Software& software : catalog::all_software())
     for (const std::string_view start : software.libraries)
@@ -78,14 +81,21 @@ Findings folded(Findings findings, const Setup& setup) {
   std::vector<Fold> folds;
   std::map<std::tuple<Cause, Severity, std::string, std::string>, size_t> positions;
   std::set<std::pair<std::string, size_t>> failing;
+  std::set<std::pair<const Stack*, size_t>> failing_stacks;
   // The fold that took a group's finding of some cause on some machine.
   std::map<std::tuple<Cause, std::string, size_t>, size_t> taken;
   for (const Finding& finding : findings) {
     const Workload& workload = workload_of(finding);
     const bool by_machine = finding.cause == Cause::driver_too_old || finding.cause == Cause::platform_mismatch;
     std::string group = by_machine && workload.package.empty() ? "" : group_of(workload);
-    if (finding.cause == Cause::extension_mismatch && !workload.owner.empty()) group = workload.owner;
+    const bool of_its_own = finding.cause == Cause::extension_mismatch || finding.cause == Cause::version_conflict ||
+                            (workload.planned && !finding.is_error()) || workload.compiles;
+    if (of_its_own && !workload.owner.empty()) group = workload.owner;
     if (finding.is_error()) failing.emplace(group, finding.blame.machine);
+    if (finding.is_error() && workload.stack) failing_stacks.emplace(workload.stack.get(), finding.blame.machine);
+    // The fix of the error exchanges these too.
+    if (finding.severity == Severity::note && failing_stacks.contains({workload.stack.get(), finding.blame.machine}))
+      continue;
     if (!finding.is_error() && failing.contains({group, finding.blame.machine})) continue;
 
     const auto& gpus = setup.machines.at(finding.blame.machine).gpus;

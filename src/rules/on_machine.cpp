@@ -72,6 +72,7 @@ void place_on(Machine read, Facts& facts) {
   }
   for (const auto& trait : said.traits)
     if (trait.first != Trait::wsl) machine.traits.insert(trait);
+  if (!machine.stack || (said.shows(Trait::container) && !machine.shows(Trait::container))) machine.stack = said.stack;
   if (machine.toolkits.empty() && !said.toolkits.empty()) machine.toolkits = {said.toolkits.front()};
   // A build needs no GPU, and a text that names one comes from elsewhere: a compute node, where this is the login node.
   const bool builds =

@@ -10,6 +10,7 @@ namespace cuwhy::rules {
 namespace {
 
 std::string range_text(const VersionRange& range) {
+  if (range.last.minor() == 99) return range.first.text() + " or later";
   return range.first == range.last ? range.first.text() : range.first.text() + " to " + range.last.text();
 }
 
@@ -32,12 +33,15 @@ std::optional<std::pair<std::string, std::string>> other_platform(const Machine&
         workload.cuda && workload.cuda->value >= Version(13, 2) && driver_cuda(machine)->value >= Version(13, 2);
     if (!unified) return {{"Arm servers", "your " + board->label()}};
   }
-  const auto holds_python = [&](const VersionRange& range) { return range.holds(*machine.python); };
-  if (machine.python && !workload.pythons.empty() && std::ranges::none_of(workload.pythons, holds_python)) {
+  const auto& python = workload.planned ? workload.stack->platform.python : machine.python;
+  const auto holds_python = [&](const VersionRange& range) { return range.holds(*python); };
+  if (python && !workload.pythons.empty() && std::ranges::none_of(workload.pythons, holds_python)) {
     std::vector<std::string> ranges;
     for (const VersionRange& range : workload.pythons) ranges.push_back(range_text(range));
-    return {{"Python " + spoken_list(ranges), machine.python->major_minor().text()}};
+    return {{"Python " + spoken_list(ranges), python->major_minor().text()}};
   }
+  if (machine.glibc && workload.image.empty() && workload.glibc > machine.glibc->value)
+    return {{"glibc " + workload.glibc->text() + " or later", machine.glibc->value.text()}};
   return std::nullopt;
 }
 
@@ -68,7 +72,7 @@ void runtime_conflicts(const Machine& machine, const Workload& workload, Finding
   findings.push_back(
       clash(Cause::driver_too_old,
             {"{} needs CUDA {}, but {} stops at {}", workload, needed, driver_label(machine), limit->value},
-            explanation, {workload.cuda->origin, limit->origin}));
+            explanation, {workload.planned ? workload.origin : Origin{}, workload.cuda->origin, limit->origin}));
 }
 
 void hardware_conflicts(const Machine& machine, const Workload& workload, Findings& findings) {
@@ -79,15 +83,24 @@ void hardware_conflicts(const Machine& machine, const Workload& workload, Findin
           {.cause = cause,
            .summary = {"{} needs a GPU of capability {} or later, not your {}", workload, least.value.text(), gpu},
            .explanation = std::move(explanation),
-           .evidence = {least.origin, gpu.origin},
+           .evidence = {workload.planned ? workload.origin : Origin{}, least.origin, gpu.origin},
            .blame = {.gpu = index}});
     };
+    const bool is_older = workload.least_capability && gpu.capability < workload.least_capability->value;
     if (workload.needs_hardware && gpu.capability < workload.needs_hardware->value)
       refuse(Cause::gpu_lacks_feature, *workload.needs_hardware,
              "It uses hardware that this GPU lacks, so no rebuild or driver helps.");
-    else if (workload.least_capability && gpu.capability < workload.least_capability->value)
+    else if (is_older && workload.compiles)
+      refuse(Cause::gpu_lacks_feature, *workload.least_capability, "No build of this release runs on older GPUs.");
+    else if (is_older)
       refuse(workload.kind == WorkloadKind::container ? Cause::container_gpu_unsupported : Cause::no_device_code,
              *workload.least_capability, "This build leaves older GPUs out.");
+    else if (workload.last_capability && gpu.capability > workload.last_capability->value)
+      findings.push_back({.cause = Cause::no_device_code,
+                          .summary = {"{} supports GPUs up to capability {}, not your {}", workload,
+                                      workload.last_capability->value.text(), gpu},
+                          .evidence = {workload.origin, workload.last_capability->origin, gpu.origin},
+                          .blame = {.gpu = index}});
   }
 }
 

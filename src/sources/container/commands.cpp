@@ -1,7 +1,5 @@
 #include "sources/container/commands.hpp"
 
-#include "catalog/builds.hpp"
-#include "catalog/software.hpp"
 #include "io/file_tree.hpp"
 #include "model/strings.hpp"
 
@@ -123,39 +121,6 @@ std::optional<Compilation> by_pip(const Call& call, bool torch_is_bare) {
   return compilation;
 }
 
-// The end of the address of one of PyTorch's indexes: "cu126" or "cpu"; "$" if the address is not known.
-std::string variant_of_index(const Call& call) {
-  std::vector<Fact<std::string>> places = call.arguments;
-  for (const char* name : {"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"})
-    if (const Setting value = variable(call, name)) places.push_back(*value);
-  for (const auto& [address, origin] : places)
-    if (const size_t at = address.find("pytorch.org/whl/"); at != std::string::npos)
-      if (const std::string rest = address.substr(at + 16); !rest.starts_with("torch_stable"))
-        return rest.substr(0, rest.find('/'));
-  return contains(call.option("-i --index-url --extra-index-url -f --find-links"), "$") ? "$" : "";
-}
-
-std::vector<Workload> builds_of(const std::string& name, const std::optional<Version>& pin,
-                                const std::string& variant) {
-  std::vector<Workload> platforms;
-  for (const char* cpu : {"aarch64", "x86_64"}) {
-    const catalog::PublishedBuild* best = nullptr;
-    for (const catalog::PublishedBuild& build : catalog::wheels()) {
-      const bool named =
-          build.install == "index"
-              ? name == build.package && (variant.empty() ? build.is_default : build.variant == variant)
-              : name == build.requirement || (name == "tensorflow" && build.requirement.starts_with(name + "["));
-      if (named && build.os == Os::gnu_linux && build.cpu == cpu && (!pin || build.releases.holds(*pin)) &&
-          (best == nullptr || build.releases.last >= best->releases.last))
-        best = &build;
-    }
-    if (best == nullptr) continue;
-    platforms.push_back(workload_of(*best, pin.value_or(best->releases.last), WorkloadKind::package));
-    platforms.back().pythons.clear();
-  }
-  return platforms;
-}
-
 }  // namespace
 
 bool Call::has_argument(std::string_view pattern) const {
@@ -172,6 +137,8 @@ std::string Call::option(std::string_view names) const {
   }
   return "";
 }
+
+bool is_conda(std::string_view program) { return matches_any("conda mamba micromamba", program); }
 
 std::optional<Origin> installed_driver(const Call& call) {
   const bool runs = call.program.ends_with(".run") || matches_any("sh bash", call.program);
@@ -200,32 +167,6 @@ std::optional<Compilation> compilation_in(const Call& call, bool torch_is_bare) 
   if (call.program == "nvcc") return by_nvcc(call);
   const auto compilation = by_cmake(call);
   return compilation ? compilation : by_pip(call, torch_is_bare);
-}
-
-std::vector<Wheel> wheels_in(const Call& call) {
-  std::vector<Wheel> wheels;
-  if (call.program != "pip" || !call.installs()) return wheels;
-  const std::string index = variant_of_index(call);
-  for (const auto& [word, origin] : call.arguments) {
-    const size_t end = std::min(word.find_first_of("=<>~!;@"), word.size());
-    const std::string name = lower(word.substr(0, end));
-    if (!matches_any("torch tensorflow tensorflow[* tensorflow-gpu jax[cuda* cupy-cuda* onnxruntime-gpu", name))
-      continue;
-    const std::string demand = replace_all(word.substr(end), ".*", "");
-    const size_t plus = demand.find('+');
-    const auto pin = demand.starts_with("==") ? Version::parse(demand.substr(2, plus - 2)) : std::nullopt;
-    const std::string variant = plus != std::string::npos ? demand.substr(plus + 1) : index;
-    Wheel& wheel = wheels.emplace_back(Wheel{name.substr(0, name.find_first_of("-[")), {}, pin.has_value(), origin});
-    if (catalog::software_of(name).published.index_per_variant && variant == "cpu")
-      wheel.platforms = {{.kind = WorkloadKind::package,
-                          .name = pin ? "torch " + pin->text() + "+cpu" : "torch from the cpu index",
-                          .package = name,
-                          .release = pin,
-                          .cpu_only = origin}};
-    else if (pin || demand.empty() || (demand.starts_with('>') && !contains(demand, ",")))
-      wheel.platforms = builds_of(name, pin, variant);
-  }
-  return wheels;
 }
 
 }  // namespace cuwhy::container

@@ -15,6 +15,8 @@ struct Call {
   std::vector<Fact<std::string>> arguments;
   Variables variables;
   Origin origin;
+  bool by_uv = false;
+  std::string path;  // The program as it was written.
 
   bool has_argument(std::string_view pattern) const;
   // What follows the first of these options, with or without `=`.
@@ -22,6 +24,7 @@ struct Call {
   bool installs() const { return has_argument("install") || has_argument("create"); }
 };
 
+bool is_conda(std::string_view program);
 std::optional<Origin> installed_driver(const Call& call);
 // Also true of what cannot be seen into, such as a script.
 bool may_install_nvcc(const Call& call);
@@ -33,15 +36,5 @@ struct Compilation {
 
 // `torch_is_bare`: PyTorch is installed, and no base image has set TORCH_CUDA_ARCH_LIST.
 std::optional<Compilation> compilation_in(const Call& call, bool torch_is_bare);
-
-struct Wheel {
-  std::string package;
-  std::vector<Workload> platforms;  // None if the catalog cannot tell which build pip takes.
-  bool pinned = false;
-  Origin origin;
-};
-
-// The frameworks that a `pip install` names.
-std::vector<Wheel> wheels_in(const Call& call);
 
 }  // namespace cuwhy::container

@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <utility>
 
 #include "catalog/images.hpp"
 #include "catalog/releases.hpp"
 #include "catalog/software.hpp"
+#include "catalog/table.hpp"
 #include "model/strings.hpp"
 #include "model/utf8.hpp"
-#include "sources/container/commands.hpp"
+#include "sources/container/context.hpp"
+#include "sources/container/installs.hpp"
 
 namespace cuwhy::container {
 namespace {
@@ -18,6 +21,8 @@ constexpr size_t kLargestFile = 256 << 10;
 constexpr size_t kMostStages = 256;
 constexpr size_t kMostVariables = 1024;
 constexpr size_t kMostSteps = 256;
+constexpr size_t kMostCopies = 4096;
+constexpr size_t kMostScripts = 64;
 
 struct Stage {
   std::string name;
@@ -28,8 +33,8 @@ struct Stage {
   Variables variables;
   bool lacks_nvcc = false;
   std::optional<Toolkit> toolkit;
-  std::optional<Fact<Version>> torch_cuda;
-  std::map<std::string, Wheel> wheels;
+  Stack stack;
+  std::optional<Copies> copies;
   Container own;  // What its own instructions add.
   std::set<size_t> uses;
 };
@@ -38,11 +43,24 @@ void append(auto& to, const auto& more) { to.insert(to.end(), more.begin(), more
 
 class Builder {
  public:
-  Builder(const io::FileTree& tree, std::string path, std::string_view text, const std::vector<std::string>& arguments)
-      : tree_(tree), path_(std::move(path)), lines_(split(text, '\n')) {
-    for (const std::string& argument : arguments) assign(argument, {"--build-arg", 0, argument}, given_);
+  Builder(const io::FileTree& tree, std::string path, std::string_view bytes, const BuildOptions& options)
+      : reading_(tree, options.extras), path_(std::move(path)), source_(path_), options_(options) {
+    for (const std::string& argument : options.arguments) assign(argument, {"--build-arg", 0, argument}, given_);
+    reading_.set_text(path_, bytes);
+    reading_.locate = [this](const std::string& name) { return locate(name); };
   }
 
+  Container read() {
+    for (const Instruction& instruction : instructions_of(reading_.text(path_))) {
+      if (instruction.keyword == "from" && !stages_.empty() && !options_.target.empty() &&
+          stage().name == lower(options_.target))
+        break;
+      take(instruction);
+    }
+    return finish();
+  }
+
+ private:
   void take(const Instruction& instruction) {
     if (instruction.unfinished)
       throw io::Corrupt(fmt::format("line {}: its here-document has no end", instruction.line));
@@ -55,40 +73,94 @@ class Builder {
     if (stages_.empty()) throw io::Corrupt(fmt::format("line {}: only ARG may come before FROM", instruction.line));
     if (instruction.keyword == "env") set(words);
     if (instruction.keyword == "run" || instruction.keyword == "copy") note_sources(words);
-    if (instruction.keyword == "run") run(instruction);
+    if (instruction.keyword == "workdir" && !words.empty()) stage().copies.value().enter(words.front().text);
+    if (instruction.keyword == "copy" || instruction.keyword == "add")
+      copy(exec_form(instruction).value_or(words), words);
+    if (instruction.keyword == "run") run(instruction, words);
   }
 
   Container finish() {
     if (stages_.empty()) throw io::Corrupt("has no FROM line");
     Container result;
     std::set<size_t> used = {stages_.size() - 1};
-    std::map<std::string, Wheel> wheels = stage().wheels;
+    Stack stack = stage().stack;
     for (size_t i = stages_.size(); i-- > 0;) {
       if (!used.contains(i)) continue;
       const Stage& one = stages_[i];
       used.insert(one.uses.begin(), one.uses.end());
-      wheels.insert(one.wheels.begin(), one.wheels.end());
+      take_over(one, stack);
       append(result.workloads, one.own.workloads);
       append(result.steps, one.own.steps);
       append(result.assumptions, one.own.assumptions);
     }
     result.driver_installs = stage().own.driver_installs;
-    for (const auto& [package, wheel] : wheels) add_wheel(wheel, result);
-    add_base(wheels, result);
+    const Origin& from = stage().from;
+    const bool replaced = std::ranges::any_of(stack.packages, [&](const Package& package) {
+      return package.origin != from && stage().base && !stage().base->platforms.empty() &&
+             stage().base->platforms.front().package.ends_with("/" + package.name);
+    });
+    stack.folder.clear();
+    reading_.conclude(std::move(stack), path_, true, result);
+    // The base image speaks for its own framework.
+    std::erase_if(result.workloads, [&](const Workload& one) {
+      return one.planned && one.origin.line == from.line && one.origin.source == path_;
+    });
+    for (Workload& workload : result.workloads)
+      if (workload.planned) put_on_base(workload);
+    add_base(replaced, result);
     for (Workload& workload : result.workloads) {
       workload.image = workload.path = path_;
-      workload.owner = workload.name;
+      if (!workload.planned) workload.owner = workload.name;
     }
     return result;
   }
 
- private:
   Stage& stage() { return stages_.back(); }
 
-  Origin at(int64_t line) const {
-    std::string_view text = trim(lines_.at(std::min(static_cast<size_t>(line), lines_.size()) - 1));
-    if (text.ends_with('\\')) text.remove_suffix(1);
-    return {path_, line, std::string(trim(text.substr(0, 300)))};
+  Origin at(int64_t line) const { return reading_.at(source_, line); }
+
+  // Without a COPY that leads there, a file may still be one beside the Dockerfile.
+  std::string locate(const std::string& name) {
+    const std::string copied = stage().copies.value().locate(name);
+    const std::string near = project::beside(path_, base_name(name));
+    return copied.empty() && !has_copies_ && name.ends_with(".txt") && reading_.tree().exists(near) ? near : copied;
+  }
+
+  // An environment that another stage has made is usually copied whole.
+  void take_over(const Stage& other, Stack& stack) const {
+    if (&other == &stages_.back()) return;
+    const size_t before = stack.packages.size();
+    for (const Package& package : other.stack.packages)
+      if (package.origin != other.from && catalog::find_by(stack.packages, package.name, &Package::name) == nullptr)
+        stack.packages.push_back(package);
+    if (stack.packages.size() == before) return;
+    extend(stack.entries, other.stack.entries);
+    stack.keeper = other.stack.keeper;
+    stack.platform = other.stack.platform;
+  }
+
+  void copy(Command paths, const Command& words) {
+    const auto is_option = [](const Word& word) { return word.text.starts_with("--"); };
+    const bool elsewhere = std::ranges::any_of(words, [](const Word& word) { return word.text.starts_with("--from"); });
+    std::erase_if(paths, is_option);
+    has_copies_ = has_copies_ || paths.size() > 1;
+    if (paths.size() > 1 && (copied_ += paths.size()) > kMostCopies)
+      throw io::Corrupt("copies more than the limit of 4096 paths");
+    for (size_t i = 0; i + 1 < paths.size(); ++i) {
+      const std::string& source = paths[i].text;
+      const bool foreign = elsewhere || source.starts_with("<<") || contains(source, "://") || contains(source, "$");
+      stage().copies.value().copy(foreign ? "" : source, paths.back().text, paths.size() > 2);
+    }
+  }
+
+  void mount(const std::string& option) {
+    std::map<std::string_view, std::string> settings;
+    for (const std::string_view setting : words(std::string_view(option).substr(8), ","))
+      settings[split(setting, '=').front()] = split(setting, '=').back();
+    const std::string source = settings["source"] + settings["src"];
+    if (settings["type"].empty() || settings["type"] == "bind")
+      stage().copies.value().copy(settings.contains("from") ? "" : (source.empty() ? "." : source),
+                                  settings["target"] + settings["dst"] + settings["destination"], false);
   }
 
   static bool assign(const std::string& word, const Origin& origin, Variables& into) {
@@ -149,12 +221,33 @@ class Builder {
     next.base_name = name;
     next.from = {path_, line, "FROM " + name};
     next.base = catalog::image_named(name);
+    const std::string folder = io::parent_of(path_);
+    next.copies.emplace(reading_.tree(), options_.context.empty()
+                                             ? std::vector<std::string>{folder, project::beside(path_, ".."), "."}
+                                             : std::vector{options_.context});
+    next.stack = {.keeper = Stack::Keeper::file};
+    if (const std::string& cpu = next.cpu.empty() ? options_.cpu : next.cpu; !cpu.empty())
+      next.stack.platform.cpu = cpu;
+    if (const auto parts = words(base_name(name), ":-"); parts.size() > 1 && parts[0] == "python")
+      if (const auto python = Version::parse(parts[1]); python && python->size() > 1)
+        next.stack.platform.python = python->major_minor();
     next.lacks_nvcc = next.base && next.base->has_nvcc == false;
     if (!next.base || next.base->platforms.empty()) return;
     const Workload& image = next.base->platforms.front();
     if (!image.cuda) return;
     if (next.base->has_nvcc == true) next.toolkit = {image.cuda->value, "", next.from};
-    if (image.package == "image/torch") next.torch_cuda = {image.cuda->value, next.from};
+    // NGC's builds are no releases.
+    for (const catalog::Software& software : catalog::all_software()) {
+      const auto& published = software.published;
+      if (published.own_images.empty() ||
+          (image.package != published.own_images && image.package != published.ngc_images))
+        continue;
+      Package& package = next.stack.packages.emplace_back(
+          Package{.name = std::string(software.name), .origin = next.from, .locked = true});
+      if (image.package == published.ngc_images || !image.release) continue;
+      package.version = PackageVersion(*image.release);
+      package.cuda = image.cuda->value;
+    }
   }
 
   void note_sources(const Command& words) {
@@ -177,10 +270,47 @@ class Builder {
     bool conditional = false;  // It may not run, or may fail without harm.
   };
 
-  void run(const Instruction& instruction) {
+  void run(const Instruction& instruction, const Command& words) {
     Variables variables = stage().variables;
-    if (const auto command = exec_form(instruction)) return execute(*command, variables, Scope());
-    script(instruction.arguments, instruction.line, variables, Scope());
+    Copies& copies = stage().copies.value();
+    const std::string folder = copies.working_folder();
+    for (const Word& word : words)
+      if (word.text.starts_with("--mount=") && ++copied_ <= kMostCopies) mount(word.text);
+    if (const auto command = exec_form(instruction))
+      execute(*command, variables, Scope());
+    else
+      script(instruction.arguments, instruction.line, variables, Scope());
+    copies.enter(folder);
+  }
+
+  // One of the project's own is read as if it stood in the Dockerfile, but only for what it installs.
+  void follow_script(const Call& call, Scope scope) {
+    std::string name = call.path;
+    for (const auto& [word, origin] :
+         has(words("sh bash source ."), call.program) ? call.arguments : std::vector<Fact<std::string>>())
+      if (name == call.path && !word.starts_with('-')) name = word;
+    if (!name.ends_with(".sh")) return;
+    const std::string path = stage().copies.value().locate(name);
+    if (path.empty()) return;
+    if (!reading_.tree().open(path) || source_ != path_ || ++scripts_ > kMostScripts ||
+        reading_.text(path).size() > kLargestFile)
+      return reading_.doubt(call.origin, fmt::format("runs {}, which cuwhy has not read", name.substr(0, 200)));
+    source_ = path;
+    Variables variables = call.variables;
+    script(replace_all(reading_.text(path), "\r", ""), 1, variables, {true, scope.conditional});
+    source_ = path_;
+  }
+
+  // `conda run -n NAME` and its kin only choose the environment of the command that follows.
+  static size_t start_of_inner(const Command& command) {
+    const auto starts = [&](const Word& word) {
+      return is_conda(base_name(word.text)) || word.text == "uv" || word.text == "poetry";
+    };
+    auto word = std::ranges::find_if(command, starts);
+    if (word == command.end() || ++word == command.end() || word->text != "run") return 0;
+    for (++word; word != command.end() && word->text.starts_with('-'); ++word)
+      if (has(words("-n --name -p --prefix --cwd"), word->text) && word + 1 != command.end()) ++word;
+    return static_cast<size_t>(word - command.begin());
   }
 
   void script(std::string_view text, int64_t line, Variables& variables, Scope scope) {
@@ -202,26 +332,38 @@ class Builder {
   void execute(const Command& command, Variables& exported, Scope scope) {
     if (command.empty()) return;
     Call call{.variables = exported, .origin = at(command.front().line)};
-    for (const Word& word : command) {
+    const size_t inner = start_of_inner(command);
+    for (size_t i = 0; i < command.size(); ++i) {
+      const Word& word = command[i];
       const std::string name(base_name(word.text));
-      if (word.text == "-m" && call.program.starts_with("python")) call.program.clear();
-      if (!call.program.empty())
+      if ((word.text == "-m" && call.program.starts_with("python")) || (i > 0 && i == inner) ||
+          (word.text == "pip" && call.program == "uv")) {
+        call.program.clear();
+        call.arguments.clear();
+      }
+      if (!call.program.empty()) {
         call.arguments.push_back({word.text, at(word.line)});
-      else if (!assign(word.text, at(word.line), call.variables) && !word.text.starts_with('-') &&
-               !has(words("sudo env export time then do else uv"), name))
-        call.program = name.starts_with("pip") ? "pip" : name;
+      } else if (!assign(word.text, at(word.line), call.variables) && !word.text.starts_with('-') &&
+                 !has(words("sudo env export time then do else"), name)) {
+        const bool is_pip = name.starts_with("pip") && name.find_first_not_of("0123456789.", 3) == std::string::npos;
+        call.program = is_pip ? "pip" : name;
+        call.path = word.text;
+        call.by_uv = name == "uv" || (call.by_uv && i != inner);
+      }
     }
+    if (call.program == "cd" && !call.arguments.empty()) stage().copies.value().enter(call.arguments.front().value);
+    // uv may fetch another Python than the image has.
+    if (call.by_uv && (call.has_argument("--python*") || call.has_argument("-p") || call.has_argument("python")))
+      stage().stack.platform.python = Version::parse(call.option("--python -p"));
     if (call.program.empty()) export_from(call.variables, scope.conditional, exported);
     if (!scope.in_subshell && call.program.ends_with("sh") && call.arguments.size() > 1 && call.has_argument("-*c"))
       return script(command.back().text, command.back().line, call.variables, {true, scope.conditional});
-    if (call.program == "pip" && call.installs()) read_requirements(call);
+    install_packages(call, scope.conditional, reading_, stage().stack);
+    follow_script(call, scope);
+    if (source_ != path_) return;
     if (const auto driver = installed_driver(call); driver && stage().own.driver_installs.size() < kMostSteps)
       stage().own.driver_installs.push_back(*driver);
-    for (Wheel& wheel : wheels_in(call)) {
-      if (scope.conditional) wheel.platforms.clear();
-      install(std::move(wheel), call);
-    }
-    const bool bare = stage().torch_cuda && stage().base && !stage().base_name.starts_with("nvcr.io/nvidia/pytorch");
+    const bool bare = torch_cuda() && stage().base && !stage().base_name.starts_with("nvcr.io/nvidia/pytorch");
     if (auto compilation = compilation_in(call, bare)) {
       if (scope.conditional) compilation->step.confidence = Confidence::possible;
       if (scope.conditional) compilation->code.reset();
@@ -241,33 +383,9 @@ class Builder {
     exported = std::move(set);
   }
 
-  // The file is looked for beside the Dockerfile, whatever COPY has done to its folder.
-  void read_requirements(Call& call) {
-    const std::string name = call.option("-r --requirement");
-    if (name.empty()) return;
-    const std::string path = path_.substr(0, path_.rfind('/') + 1) + std::string(base_name(name));
-    const auto bytes = tree_.read(path, kLargestFile);
-    if (!bytes) return stage().own.assumptions.push_back(fmt::format("what {} installs fits", name));
-    const std::string text = to_utf8(*bytes);
-    int64_t number = 0;
-    for (const std::string_view line : split(text, '\n')) {
-      const std::string_view demand = trim(line.substr(0, line.find_first_of("#;\\")));
-      const Origin origin{path_, call.origin.line, fmt::format("{}:{}: {}", path, ++number, demand)};
-      if (!demand.empty()) call.arguments.push_back({replace_all(demand, " ", ""), origin});
-    }
-  }
-
-  void install(Wheel wheel, const Call& call) {
-    const bool present = stage().wheels.contains(wheel.package) || contains(stage().base_name, wheel.package);
-    if (present && !wheel.pinned && !call.has_argument("-U") && !call.has_argument("--upgrade") &&
-        !call.has_argument("--force-reinstall"))
-      return;
-    if (catalog::software_of(wheel.package).hosts_extensions) {
-      stage().torch_cuda.reset();
-      if (!wheel.platforms.empty())
-        if (const auto& cuda = wheel.platforms.back().cuda) stage().torch_cuda = {cuda->value, wheel.origin};
-    }
-    stage().wheels[wheel.package] = std::move(wheel);
+  std::optional<Fact<Version>> torch_cuda() {
+    const Package* torch = catalog::package_in(stage().stack, catalog::extension_host().name);
+    return torch != nullptr && torch->cuda ? std::optional(Fact<Version>{*torch->cuda, torch->origin}) : std::nullopt;
   }
 
   void compile(Compilation compilation) {
@@ -280,7 +398,7 @@ class Builder {
     }
     step.build.toolkit = here.toolkit;
     if (step.system == BuildSystem::torch_extension && !contains(step.origin.text, "pycuda"))
-      step.build.framework_cuda = here.torch_cuda;
+      step.build.framework_cuda = torch_cuda();
     if (!compilation.code) return;
     auto& [images, origin] = *compilation.code;
     const auto* release = here.toolkit && here.toolkit->version ? catalog::toolkit(*here.toolkit->version) : nullptr;
@@ -317,21 +435,17 @@ class Builder {
     }
   }
 
-  void add_wheel(Wheel wheel, Container& result) {
-    if (wheel.platforms.empty())
-      return result.doubts.push_back({fmt::format("cuwhy cannot tell which build of {} line {} of {} installs.",
-                                                  wheel.package, wheel.origin.line, wheel.origin.source)});
-    if (!wheel.pinned && !wheel.platforms.back().cpu_only)
-      result.assumptions.push_back("pip takes the newest build, " + wheel.platforms.back().name);
-    for (Workload& workload : wheel.platforms)
-      if (const auto& base = stage().base; base && !base->platforms.empty() && base->platforms.front().cuda &&
-                                           workload.cuda &&
-                                           workload.cuda->value.major() <= base->platforms.front().cuda->value.major())
-        workload.compat_branches = base->platforms.front().compat_branches;
-    add_platforms(wheel.platforms, wheel.origin, result);
+  void put_on_base(Workload& workload) {
+    const auto& base = stage().base;
+    if (base && !base->platforms.empty() && base->platforms.front().cuda && workload.cuda &&
+        workload.cuda->value.major() <= base->platforms.front().cuda->value.major())
+      workload.compat_branches = base->platforms.front().compat_branches;
+    workload.os.reset();
+    if (options_.cpu.empty()) workload.cpu.reset();
   }
 
-  void add_base(const std::map<std::string, Wheel>& wheels, Container& result) {
+  // `replaced`: its framework has been, by another build.
+  void add_base(bool replaced, Container& result) {
     const Stage& last = stage();
     if (contains(last.base_name, "$"))
       return result.doubts.push_back(
@@ -342,8 +456,6 @@ class Builder {
                                       sh_quote("docker://" + last.base_name)});
     std::vector<Workload> platforms = last.base->platforms;
     for (Workload& workload : platforms) {
-      const bool replaced =
-          std::ranges::any_of(wheels, [&](const auto& one) { return workload.package.ends_with(one.first); });
       if (!replaced) continue;
       workload.units.clear();
       workload.least_capability.reset();
@@ -353,13 +465,17 @@ class Builder {
     add_platforms(platforms, last.from, result);
   }
 
-  const io::FileTree& tree_;
+  project::Reading reading_;
   std::string path_;
-  std::vector<std::string_view> lines_;
+  std::string source_;  // The file being read: that one, or a script that it runs.
+  const BuildOptions& options_;
   Variables given_;
   Variables global_;
   std::vector<Stage> stages_;
   size_t steps_ = 0;
+  size_t copied_ = 0;
+  size_t scripts_ = 0;
+  bool has_copies_ = false;
 };
 
 }  // namespace
@@ -378,15 +494,11 @@ bool is_dockerfile(const io::FileTree& tree, const std::string& path) {
   return false;
 }
 
-Container read_dockerfile(const io::FileTree& tree, const std::string& path,
-                          const std::vector<std::string>& arguments) {
+Container read_dockerfile(const io::FileTree& tree, const std::string& path, const BuildOptions& options) {
   const auto bytes = tree.read(path, kLargestFile + 1);
   if (!bytes) throw io::Corrupt(bytes.reason());
   if (bytes->size() > kLargestFile) throw io::Corrupt("is larger than the limit of 256 KiB for a Dockerfile");
-  const std::string text = to_utf8(*bytes);
-  Builder builder(tree, path, text, arguments);
-  for (const Instruction& instruction : instructions_of(text)) builder.take(instruction);
-  return builder.finish();
+  return Builder(tree, path, *bytes, options).read();
 }
 
 }  // namespace cuwhy::container

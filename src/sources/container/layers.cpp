@@ -40,9 +40,9 @@ bool is_spare(std::string_view path) {
 
 std::string_view last_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-class Stack {
+class LayerStack {
  public:
-  Stack(const package::Extract& extract, const std::string& label) : extract_(extract) { place_.label = label; }
+  LayerStack(const package::Extract& extract, const std::string& label) : extract_(extract) { place_.label = label; }
 
   void add(const Layer& layer, const std::function<void(double)>& advance) {
     io::Tar tar(layer.bytes, {expansion_, advance, binary::likely_fatbin_headers});
@@ -172,7 +172,7 @@ package::Walk walk_image(const StoredImage& image, const package::Extract& extra
   if (image.root) return package::walk(image.root, "/", extract, progress, image.label);
   double total = 1;
   for (const Layer& layer : image.layers) total += static_cast<double>(layer.bytes.size());
-  Stack stack(extract, image.label + ":");
+  LayerStack stack(extract, image.label + ":");
   double done = 0;
   for (const Layer& layer : image.layers) {
     const auto size = static_cast<double>(layer.bytes.size());

@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "catalog/images.hpp"
+#include "io/stream.hpp"
 #include "model/strings.hpp"
+#include "sources/container/compose.hpp"
 #include "sources/container/config.hpp"
 #include "sources/container/dockerfile.hpp"
 #include "sources/container/layers.hpp"
 #include "sources/container/registry.hpp"
+#include "sources/project/reading.hpp"
 
 namespace cuwhy::container {
 namespace {
@@ -80,12 +85,19 @@ void add_image(const StoredImage& image, const Options& options, const package::
 
 Input open_input(const std::string& input, const Options& options, const package::Progress& progress) {
   const io::DiskTree host;
+  if (input == "-" && !options.offline)
+    return {project::read_piped(host, io::stream_name(input), io::read_stream(input, project::kMostBytes + 1),
+                                options.project)};
   if (input.starts_with("docker://"))
     return options.offline ? Input{Container{}}
                            : Input{Container{}, {fetch_image(input, options.cpu, options.fetch_layers, progress)}};
   if (auto images = open_images(input, options.cpu.empty() ? "x86_64" : options.cpu, progress); !images.empty())
     return {Container{}, std::move(images)};
-  if (is_dockerfile(host, input)) return {read_dockerfile(host, input, options.build_arguments)};
+  const BuildOptions build{options.build_arguments, options.cpu, options.project.extras};
+  if (is_compose_file(host, input)) return {options.offline ? Container{} : read_compose_file(host, input, build)};
+  if (is_dockerfile(host, input)) return {options.offline ? Container{} : read_dockerfile(host, input, build)};
+  if (project::is_project_file(host, input))
+    return {options.offline ? Container{} : project::read_project_file(host, input, options.project)};
   if (const auto file = host.open(input); file && (is_sif(*file) || is_squashfs(*file)))
     return {Container{.doubts = {{.text = input + " holds a SquashFS file system, which cuwhy reads only from inside.",
                                   .input = sh_quote(input),
@@ -95,12 +107,34 @@ Input open_input(const std::string& input, const Options& options, const package
   return {};
 }
 
+std::vector<std::string> project_inputs(const std::string& folder, std::vector<std::string>& passed_over) {
+  const io::DiskTree host;
+  const auto has_file = [&](const char* name) { return host.exists(io::join_path(folder, name)); };
+  if (!host.is_directory(folder) ||
+      std::ranges::any_of(std::array{"pyvenv.cfg", "conda-meta", "etc/os-release"}, has_file))
+    return {};
+  auto inputs = project::project_files_in(host, folder, passed_over);
+  // A Compose file brings the Dockerfiles that it builds.
+  for (const char* name :
+       {"compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml", "Dockerfile", "Containerfile"})
+    if (has_file(name)) {
+      inputs.push_back(project::beside(folder + "/", name));
+      break;
+    }
+  return inputs;
+}
+
 std::optional<Container> survey(const std::string& input, const Options& options, const package::SurveyOptions& files,
                                 package::Survey& into) {
   try {
     auto [container, images] = open_input(input, options, files.progress);
     if (!container) {
-      package::survey(std::make_shared<const io::DiskTree>(), input, files, into);
+      const auto host = std::make_shared<const io::DiskTree>();
+      package::SurveyOptions with_projects = files;
+      with_projects.add_keeper = [&](const std::string& prefix, Stack& stack) {
+        project::add_keeper(*host, prefix, stack);
+      };
+      package::survey(host, input, with_projects, into);
       return std::nullopt;
     }
     for (const StoredImage& image : images) add_image(image, options, files, into, *container);
@@ -109,6 +143,9 @@ std::optional<Container> survey(const std::string& input, const Options& options
     return container;
   } catch (const io::Corrupt& damage) {
     into.unread.push_back({input, damage.what()});
+    return Container{};
+  } catch (const BadInput& damage) {
+    into.unread.push_back(damage.unread());
     return Container{};
   }
 }

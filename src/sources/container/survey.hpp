@@ -6,6 +6,7 @@
 #include "model/container.hpp"
 #include "sources/container/store.hpp"
 #include "sources/package/survey.hpp"
+#include "sources/project/project.hpp"
 
 namespace cuwhy::container {
 
@@ -14,6 +15,7 @@ struct Options {
   bool fetch_layers = false;
   std::vector<std::string> build_arguments;
   bool offline = false;
+  project::Options project;
 };
 
 struct Input {
@@ -21,10 +23,13 @@ struct Input {
   std::vector<StoredImage> images;
 };
 
-// The list of which reader takes which argument of `check` and `inspect`. Throws io::Corrupt.
+// The list of which reader takes which argument of `check` and `inspect`. Throws io::Corrupt or BadInput.
 Input open_input(const std::string& input, const Options& options, const package::Progress& progress);
 
-// Adds the workloads of any input to `into`. Returns what else is known of an image, its name or a Dockerfile.
+// The files of a folder that say what its project installs or builds. `passed_over` gets those that are for other uses.
+std::vector<std::string> project_inputs(const std::string& folder, std::vector<std::string>& passed_over);
+
+// Adds the workloads of any input to `into`. Returns what else is known of an image or a project's file.
 std::optional<Container> survey(const std::string& input, const Options& options, const package::SurveyOptions& files,
                                 package::Survey& into);
 

@@ -4,6 +4,8 @@
 #include "model/strings.hpp"
 #include "sources/machine/libraries.hpp"
 #include "sources/machine/parts.hpp"
+#include "sources/package/stack.hpp"
+#include "sources/project/project.hpp"
 
 namespace cuwhy::machine {
 namespace {
@@ -81,6 +83,9 @@ void read_python(Host& host, Snapshot& snapshot, const SurveyOptions& options) {
   }
   if (host.has(state.python_prefix + "/conda-meta"))
     machine.traits.emplace(Trait::conda, Origin{state.python_prefix + "/conda-meta", 0, "exists"});
+  if (machine.shows(Trait::uv) && base_name(state.python_prefix) == ".venv")
+    if (const std::string lock = io::parent_of(state.python_prefix) + "/uv.lock"; host.has(lock) && host.live())
+      machine.traits.emplace(Trait::uv_project, Origin{lock, 0, "exists"});
   if (!options.python) return;
 
   package::Environment environment;
@@ -91,6 +96,9 @@ void read_python(Host& host, Snapshot& snapshot, const SurveyOptions& options) {
     if (std::ranges::any_of(catalog::listed(Lists::gpu_packages),
                             [&](std::string_view pattern) { return io::matches(pattern, package.name); }))
       state.packages.emplace(package.name, package.version);
+  Stack stack = package::stack_of(host.tree(), environment, package::frameworks_in(host.tree(), environment));
+  project::add_keeper(host.tree(), state.python_prefix, stack);
+  if (!stack.packages.empty()) machine.stack = std::make_shared<const Stack>(std::move(stack));
   snapshot.workloads = options.loaded ? loaded_workloads(host, environment, *options.loaded, options.wishes)
                                       : installed_workloads(host, environment);
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include "catalog/packages.hpp"
 #include "io/stream.hpp"
 #include "model/strings.hpp"
 #include "model/utf8.hpp"
@@ -211,6 +212,24 @@ std::string write_snapshot(const Snapshot& snapshot, const Writer::Redact& redac
   return json.dump(1, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
+// The catalog knows the pins of the versions that it lists.
+static std::shared_ptr<const Stack> stack_in(const Snapshot& snapshot) {
+  Stack stack{.platform = snapshot.machine.platform()};
+  for (const auto& [name, text] : snapshot.machine.state.value().packages) {
+    const auto version = PackageVersion::parse(text);
+    const catalog::Software* software = catalog::software_distributed_as(name);
+    if (!version || software == nullptr) continue;
+    Package& package = stack.packages.emplace_back(Package{name, version, catalog::variant_in(*version)});
+    for (const Workload& workload : snapshot.workloads)
+      if (workload.package == software->name && workload.kind == WorkloadKind::package && workload.cuda)
+        package.cuda = workload.cuda->value;
+    package.from_conda = !software->published.conda.empty() && software->published.conda != name &&
+                         snapshot.machine.state->packages.contains(software->published.conda);
+  }
+  catalog::pick_libraries(stack);
+  return stack.packages.empty() ? nullptr : std::make_shared<const Stack>(std::move(stack));
+}
+
 Snapshot parse_snapshot(std::string_view bytes, const std::string& source) {
   if (bytes.size() > kLargestSnapshot) throw BadInput(source, "is larger than 8 MB, so it is no snapshot");
   const std::string text = to_utf8(bytes);
@@ -237,6 +256,7 @@ Snapshot parse_snapshot(std::string_view bytes, const std::string& source) {
   } catch (const Misfit& misfit) {
     throw BadInput(source, fmt::format("is a damaged snapshot: {} {}", misfit.place, misfit.fault));
   }
+  snapshot.machine.stack = stack_in(snapshot);
   return snapshot;
 }
 

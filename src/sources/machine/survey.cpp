@@ -31,4 +31,15 @@ Snapshot survey(const SurveyOptions& options) {
   return snapshot;
 }
 
+Machine active_python() {
+  Host host("");
+  Snapshot snapshot;
+  Machine& machine = snapshot.machine;
+  machine.state.emplace();
+  read_system(host, machine);
+  machine.traits.clear();
+  read_python(host, snapshot, {.python = false});
+  return machine;
+}
+
 }  // namespace cuwhy::machine

@@ -21,4 +21,7 @@ struct SurveyOptions {
 // Reads a machine, and changes nothing on it unless asked to probe. Throws BadInput if `root` is no folder.
 Snapshot survey(const SurveyOptions& options = {});
 
+// Of this machine: only its Python, its CPU and the traits that say what installs into it.
+Machine active_python();
+
 }  // namespace cuwhy::machine

@@ -29,6 +29,7 @@ struct Contents {
   const Place& place;
   Environment environment;
   std::vector<Framework> frameworks;
+  Stack stack;
   std::deque<Entry> entries;
 };
 

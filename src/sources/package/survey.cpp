@@ -2,9 +2,11 @@
 
 #include "catalog/libraries.hpp"
 #include "catalog/software.hpp"
+#include "catalog/table.hpp"
 #include "model/strings.hpp"
 #include "sources/package/loading.hpp"
 #include "sources/package/roles.hpp"
+#include "sources/package/stack.hpp"
 
 namespace cuwhy::package {
 namespace {
@@ -21,6 +23,32 @@ std::string variant_key(const Place& place, const std::string& path) {
                           key.ends_with("cuda_v")))
       key += c;
   return key == within ? "" : io::join_path(place.label, key);
+}
+
+// 12.4 for "libbitsandbytes_cuda124.so".
+std::optional<Version> cuda_in_name(std::string_view path) {
+  const std::string_view name = base_name(path);
+  const std::string_view rest = contains(name, "_cuda") ? name.substr(name.find("_cuda") + 5) : "";
+  return catalog::cuda_of_variant("cu" + std::string(rest.substr(0, rest.find_first_of("._"))));
+}
+
+// A package with a library for each CUDA loads only the one for its framework's.
+void keep_libraries_for_host(Contents& contents) {
+  const Package* host = catalog::package_in(contents.stack, catalog::extension_host().name);
+  if (host == nullptr || !host->cuda) return;
+  const auto is_one_of_several = [&](const Entry& entry) {
+    return !contents.is_named(entry.file) && contains(entry.file.path, "-packages/") && cuda_in_name(entry.file.path);
+  };
+  std::map<std::string, Version> best;
+  for (const Entry& entry : contents.entries) {
+    if (!is_one_of_several(entry)) continue;
+    const Version cuda = cuda_in_name(entry.file.path).value();
+    Version& kept = best.try_emplace(io::parent_of(entry.file.path), cuda).first->second;
+    if (catalog::nearness(cuda, *host->cuda) > catalog::nearness(kept, *host->cuda)) kept = cuda;
+  }
+  std::erase_if(contents.entries, [&](const Entry& entry) {
+    return is_one_of_several(entry) && cuda_in_name(entry.file.path) != best.at(io::parent_of(entry.file.path));
+  });
 }
 
 // Picks the files that count, and says whose they are.
@@ -41,9 +69,63 @@ class Surveyor {
       into_.workloads[i].owner = into_.workloads[i].name;
     }
     emit(chosen());
+    if (contents_.stack.packages.empty()) return;
+    add_from_catalog(first);
+    const auto stack = std::make_shared<const Stack>(contents_.stack);
+    for (size_t i = first; i < into_.workloads.size(); ++i)
+      if (place_.kind != Place::Kind::archive || into_.workloads[i].compiles) into_.workloads[i].stack = stack;
   }
 
  private:
+  // What files do not show: the GPUs that a package's makers support, and the compiler that it will use.
+  void add_from_catalog(size_t first) {
+    for (const Distribution& package : contents_.environment.packages) {
+      const bool has_files =
+          std::any_of(into_.workloads.begin() + static_cast<std::ptrdiff_t>(first), into_.workloads.end(),
+                      [&](const Workload& one) { return one.owner == package.label(); });
+      const catalog::Software* software = catalog::software_distributed_as(package.name);
+      if (software == nullptr || software->kind == catalog::Software::Kind::framework ||
+          (!has_files && !place_.holds(package.metadata)) || package.from_conda())
+        continue;
+      const catalog::PublishedBuild* build = published_build(tree_, package, contents_.stack);
+      if (build == nullptr) continue;
+      const Workload known = workload_of(*build, build->version.numbers(), WorkloadKind::package);
+      const Origin origin{"catalog", 0, "has " + known.name, 1, known.origin.basis};
+      Workload workload{.kind = WorkloadKind::package,
+                        .name = package.label(),
+                        .package = known.package,
+                        .release = known.release,
+                        .origin = origin,
+                        .least_capability = known.least_capability,
+                        .last_capability = known.last_capability,
+                        .compiles = software->published.ships == catalog::Software::Ships::run_time,
+                        .own_compiler = known.own_compiler,
+                        .path = place_.shown(package.metadata),
+                        .owner = package.label()};
+      if (known.own_compiler) workload.cuda = known.cuda;
+      // Its main kernels say where it starts, whatever other code it holds.
+      if (!workload.least_capability && has_files && !build->cubins.empty() && !software->published.index_per_variant &&
+          !build->same_minor && software->published.extends)
+        workload.least_capability = {build->cubins.front().capability, known.origin};
+      if (workload.least_capability || workload.last_capability || workload.compiles)
+        into_.workloads.push_back(std::move(workload));
+      if (const auto& host = catalog::package_in(contents_.stack, catalog::extension_host().name);
+          has_files && host != nullptr && host->cuda && software->published.extends &&
+          !catalog::suits_cuda(*build, *host->cuda) && build->same_minor)
+        lacks_library(package, *build);
+    }
+  }
+
+  // The rules of a stack then say so.
+  void lacks_library(const Distribution& package, const catalog::PublishedBuild& build) {
+    into_.workloads.push_back({.kind = WorkloadKind::package,
+                               .name = package.label(),
+                               .package = build.package,
+                               .planned = true,
+                               .path = place_.shown(package.metadata),
+                               .owner = package.label()});
+  }
+
   // What is never run, or only where it can be.
   bool stands_aside(const Entry& entry) const {
     const File& file = entry.file;
@@ -179,6 +261,10 @@ void survey(Walk found, const SurveyOptions& options, Survey& into) {
     into.assumptions.push_back("nothing is used through links to other folders, such as " + found.unfollowed.front());
   for (Place& place : found.places) {
     Contents contents(place);
+    contents.stack = stack_of(*place.tree, contents.environment, contents.frameworks);
+    if (const auto& sites = contents.environment.sites; options.add_keeper && !sites.empty())
+      options.add_keeper(sites.front().substr(0, sites.front().rfind("/lib")), contents.stack);
+    keep_libraries_for_host(contents);
     if (place.kind != Place::Kind::archive) follow_links(contents, options, into);
     Surveyor(contents, into).run();
   }

@@ -13,6 +13,7 @@ struct SurveyOptions {
   Progress progress;
   Variables variables;
   bool driver_expected = false;  // The target is this machine, so the driver's libraries must be here too.
+  std::function<void(const std::string& prefix, Stack&)> add_keeper;  // Adds the project that an environment is of.
 };
 
 // What would run of a file, a folder or an archive, as facts.

@@ -1,8 +1,8 @@
 // What a text says of software: where it is named, and what it was built for. rules/attribution picks the culprit.
 #include <algorithm>
 
-#include "catalog/builds.hpp"
 #include "catalog/gpus.hpp"
+#include "catalog/packages.hpp"
 #include "catalog/software.hpp"
 #include "model/strings.hpp"
 #include "sources/text/observations.hpp"
@@ -96,6 +96,34 @@ Workload described(const Observations& seen) {
   return workload;
 }
 
+// The packages whose releases the text lists, and its frameworks.
+Stack listed_packages(const Observations& seen, const std::vector<Workload>& frameworks, const Machine& machine) {
+  Stack stack{.platform = machine.platform(), .complete = false};
+  for (const Workload& workload : frameworks) {
+    if (!workload.release || workload.kind != WorkloadKind::package) continue;
+    const auto& releases = catalog::releases_of(workload.package);
+    // A text may give only the series.
+    const auto is_it = [&](const catalog::PublishedBuild& build) {
+      return build.version.numbers().within(*workload.release) &&
+             (!workload.cuda || build.cuda.major() == workload.cuda->value.major());
+    };
+    const auto build = std::ranges::find_if(releases, is_it);
+    Package package{build != releases.end() ? build->name() : releases.front().name(),
+                    build != releases.end() ? build->version : PackageVersion(*workload.release),
+                    workload.cpu_only ? "cpu" : ""};
+    if (workload.cuda) package.cuda = workload.cuda->value.major_minor();
+    stack.packages.push_back(std::move(package));
+  }
+  for (const Observation* one : seen.with(Detail::listed_release)) {
+    const std::string name = package_name(one->value(Detail::listed));
+    if (const auto version = PackageVersion::parse(one->value(Detail::listed_release));
+        version && catalog::package_in(stack, name) == nullptr)
+      stack.packages.push_back({name, version, catalog::variant_in(*version)});
+  }
+  catalog::pick_libraries(stack);
+  return stack;
+}
+
 void read_leads(const Observations& seen, std::vector<Lead>& leads) {
   using enum Lead::Role;
   for (const auto& [key, role] : {std::pair{Detail::owner, owner},
@@ -125,6 +153,8 @@ void read_workloads(const Observations& seen, Facts& facts) {
     if (!workload.origin.text.empty())
       facts.story.leads.push_back({Lead::Role::named, workload.package, workload.origin});
   }
+  if (Stack stack = listed_packages(seen, facts.setup.workloads, machine); !stack.packages.empty())
+    facts.setup.machines.front().stack = std::make_shared<const Stack>(std::move(stack));
 }
 
 }  // namespace cuwhy::text

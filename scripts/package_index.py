@@ -1,0 +1,138 @@
+"""Read a package index: what it lists, and what each wheel or source archive holds."""
+
+import io
+import json
+import re
+import shutil
+import subprocess
+import tarfile
+import urllib.request
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from email.parser import BytesHeaderParser
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin
+
+TIMEOUT = 180
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    url: str
+    size: int
+    day: str
+    pythons: str
+    yanked: bool
+
+
+def uploads(index: str, package: str) -> list[Upload]:
+    page = f"{index.rstrip('/')}/{package}/"
+    request = urllib.request.Request(page, headers={"Accept": "application/vnd.pypi.simple.v1+json"})
+    with urllib.request.urlopen(request, timeout=TIMEOUT) as answer:
+        return [
+            Upload(
+                file["filename"],
+                urljoin(page, file["url"]),
+                file["size"],
+                file["upload-time"][:10],
+                file.get("requires-python") or "",
+                bool(file["yanked"]),
+            )
+            for file in json.load(answer)["files"]
+        ]
+
+
+class Ranges(io.RawIOBase):
+    """A remote file, of which only the parts that are read are fetched."""
+
+    def __init__(self, upload: Upload) -> None:
+        self.upload, self.at = upload, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self.at = (0, self.at, self.upload.size)[whence] + offset
+        return self.at
+
+    def readinto(self, buffer: Any) -> int:
+        end = min(self.at + len(buffer), self.upload.size)
+        if end <= self.at:
+            return 0
+        request = urllib.request.Request(self.upload.url, headers={"Range": f"bytes={self.at}-{end - 1}"})
+        with urllib.request.urlopen(request, timeout=TIMEOUT) as answer:
+            data = answer.read(end - self.at)
+        buffer[: len(data)] = data
+        self.at += len(data)
+        return len(data)
+
+
+def members(upload: Upload, copy: Path | None) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    if upload.name.endswith(".whl"):
+        with zipfile.ZipFile(copy or io.BufferedReader(Ranges(upload), 1 << 18)) as wheel:
+            for name in wheel.namelist():
+                yield name, lambda name=name: wheel.read(name)  # type: ignore[misc]
+        return
+    with urllib.request.urlopen(upload.url, timeout=TIMEOUT) as answer, tarfile.open(fileobj=answer, mode="r|*") as tar:
+        for member in tar:
+            if member.isfile() and (file := tar.extractfile(member)):
+                yield member.name.partition("/")[2], file.read
+
+
+def device_code(cuwhy: str, wheel: Path) -> list[Json]:
+    """Each file with fatbins: its toolkit, and how many fatbins have each list of images."""
+    report = json.loads(subprocess.run([cuwhy, "inspect", "--json", wheel], capture_output=True).stdout)
+    files = []
+    for file in report.get("files", []):
+        fatbins: dict[int, set[str]] = defaultdict(set)
+        for image in file["images"]:
+            if "loose" not in image and "fatbin" in image:
+                fatbins[image["fatbin"]].add(image["kind"] + ":" + re.sub(r"(\d\D?)$", r".\1", image["arch"]))
+        lists = Counter(" ".join(sorted(images)) for images in fatbins.values())
+        if lists:
+            files.append({"path": file["path"].partition(".whl/")[2], "toolkit": file.get("toolkit"), "lists": lists})
+    return files
+
+
+def main_list(lists: dict[str, int]) -> dict[str, str]:
+    """The list of a build as a whole is the commonest among the fatbins that span the most major versions."""
+    main = max(lists, key=lambda images: (len(set(re.findall(r":(\d+)", images))), lists[images]))
+    cells = {}
+    for column, kind in (("cubins", "cubin"), ("ptx", "ptx")):
+        archs = re.findall(rf"{kind}:(\S+)", main)
+        cells[column] = " ".join(sorted(archs, key=lambda arch: (float(arch.rstrip("af")), arch))) or "-"
+    return cells
+
+
+def examine(upload: Upload, folder: Path, cuwhy: str, search: tuple[str, str]) -> Json:
+    """Its requirements, the matches of a pattern in some of its files and, given `cuwhy`, its device code."""
+    kept = folder / (upload.name + ".json")
+    if kept.exists():
+        return dict(json.loads(kept.read_text()))
+    seen: Json = {"requires": [], "matches": [], "code": []}
+    copy = folder / upload.name if cuwhy and upload.name.endswith(".whl") else None
+    if copy:
+        with urllib.request.urlopen(upload.url, timeout=TIMEOUT) as answer, copy.open("wb") as file:
+            shutil.copyfileobj(answer, file)
+        seen["code"] = device_code(cuwhy, copy)
+    for name, read in members(upload, copy):
+        is_metadata = re.fullmatch(r"PKG-INFO|[^/]+\.dist-info/METADATA", name)
+        is_searched = any(fnmatch(name, pattern) for pattern in search[0].split())
+        data = read() if is_metadata or is_searched else b""
+        if is_metadata:
+            seen["requires"] = BytesHeaderParser().parsebytes(data).get_all("Requires-Dist", [])
+        if is_searched:
+            seen["matches"] += sorted({match.decode() for match in re.findall(search[1].encode(), data)})
+    if copy:
+        copy.unlink()
+    kept.write_text(json.dumps(seen))
+    return seen

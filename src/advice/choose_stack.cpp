@@ -1,0 +1,175 @@
+#include "advice/choose_stack.hpp"
+
+#include <set>
+
+#include "catalog/software.hpp"
+#include "catalog/table.hpp"
+#include "model/strings.hpp"
+#include "rules/stack.hpp"
+
+namespace cuwhy::advice {
+namespace {
+
+using catalog::PublishedBuild;
+using catalog::Software;
+
+// The one release of the framework that it accepts.
+std::optional<PackageVersion> host_pin(const PublishedBuild& build) {
+  const Demand* pin = catalog::find_by(build.pins, catalog::extension_host().name, &Demand::name);
+  return pin != nullptr && pin->pinned() != nullptr ? std::optional(*pin->pinned()) : std::nullopt;
+}
+
+// The same release, the same series, and then the last release of each other series. An extension's first release for
+// a torch is the one that belongs to it.
+void sort_by_distance(Builds& builds, const PackageVersion& from, const Software& software) {
+  std::set<Version> series = {from.numbers().major_minor()};
+  std::set<PackageVersion> versions = {from};
+  std::map<std::optional<PackageVersion>, PackageVersion> first_for_host;
+  for (const PublishedBuild& build : catalog::releases_of(software.name)) {
+    series.insert(build.version.numbers().major_minor());
+    versions.insert(build.version);
+    if (!build.yanked) first_for_host[host_pin(build)] = build.version;
+  }
+  const auto steps = [](const auto& all, const auto& one, const auto& other) {
+    return std::distance(all.find(std::min(one, other)), all.find(std::max(one, other)));
+  };
+  std::map<const PublishedBuild*, std::tuple<bool, bool, bool, std::ptrdiff_t, bool, std::ptrdiff_t>> distances;
+  for (const PublishedBuild* build : builds) {
+    const auto apart = steps(series, from.numbers().major_minor(), build->version.numbers().major_minor());
+    const bool moves = build->version != from;
+    const bool is_sequel = moves && !software.published.pins_environment && host_pin(*build) &&
+                           first_for_host[host_pin(*build)] != build->version;
+    distances[build] = {
+        moves && (build->yanked || is_elsewhere(*build)),      build->recalled, is_sequel, apart, build->version < from,
+        apart == 0 ? steps(versions, from, build->version) : 0};
+  }
+  std::ranges::stable_sort(builds, {}, [&](const PublishedBuild* build) { return distances.at(build); });
+}
+
+// It goes with the package that pins it. In an environment that is installed, it would stay behind.
+bool is_only_brought(const Package& package, const Stack& stack) {
+  const auto brings = [&](const Package& other) {
+    return catalog::find_by(other.pins, package.name, &Demand::name) != nullptr &&
+           catalog::software_distributed_as(other.name) != nullptr;
+  };
+  const auto names = [&](const Dependency& entry) { return entry.demand.name == package.name; };
+  return rules::is_sideline(stack, catalog::software_distributed_as(package.name)->name) ||
+         (stack.keeper != Stack::Keeper::installer && !package.requested &&
+          std::ranges::none_of(stack.entries, names) && std::ranges::any_of(stack.packages, brings));
+}
+
+// Its release is only the one that an installer would take today, and nothing to hold on to.
+bool is_left_open(const Package& package, const Stack& stack) {
+  return stack.keeper > Stack::Keeper::installer && !package.locked &&
+         std::ranges::none_of(stack.entries, [&](const Dependency& entry) {
+           return entry.demand.name == package.name && entry.demand.pinned() != nullptr;
+         });
+}
+
+}  // namespace
+
+const std::vector<Candidate>& Chooser::candidates(std::string_view package) {
+  const auto [found, is_new] = candidates_.try_emplace(std::string(package));
+  if (is_new) found->second = try_builds(package, std::nullopt, machines_);
+  return found->second;
+}
+
+const Candidate* Chooser::judged(const PublishedBuild* build) {
+  return catalog::find_by(candidates(build->package), build, &Candidate::build);
+}
+
+// Those with native code first. `in_any_case` adds the others that can be installed.
+Builds Chooser::runnable(const Software& software, bool in_any_case) {
+  Builds builds;
+  for (const Candidate& candidate : candidates(software.name))
+    if (!in_any_case && candidate.native() && !candidate.build->shunned) builds.push_back(candidate.build);
+  for (const Candidate& candidate : candidates(software.name)) {
+    const bool installs = candidate.runs() || candidate.objection->cause != Cause::platform_mismatch;
+    if (!candidate.build->shunned && (in_any_case ? installs : candidate.runs() && !candidate.native()))
+      builds.push_back(candidate.build);
+  }
+  return builds;
+}
+
+std::optional<Builds> Chooser::newest(const Demands& wanted) {
+  std::optional<Builds> found;
+  for (const bool only_pypi : {true, false}) {
+    const auto choices = [&](const Software& software) {
+      const auto is_it = [&](const Demand& demand) { return catalog::software_asked_by(demand) == &software; };
+      Builds builds = runnable(
+          software, software.published.ships == Software::Ships::run_time && std::ranges::none_of(wanted, is_it));
+      std::erase_if(
+          builds, [&](const PublishedBuild* one) { return only_pypi && is_elsewhere(*one) && one->has_twin_on_pypi; });
+      return builds;
+    };
+    if (!found) found = catalog::solve({machines_.front().platform(), wanted, {}, choices});
+  }
+  return found;
+}
+
+Builds Chooser::by_nearness(const Software& software, const Stack& stack, const Leeway& leeway) {
+  const Package* package = catalog::package_in(stack, software.name);
+  const PublishedBuild* own = package != nullptr ? catalog::build_of(*package, stack.platform) : nullptr;
+  const bool guilty = software.name == leeway.guilty;
+  const bool sideline = package != nullptr ? rules::is_sideline(stack, software.name)
+                                           : software.published.ships == Software::Ships::run_time;
+  Builds builds = runnable(software, sideline && !guilty);
+  if (leeway.only_pypi) std::erase_if(builds, [](const PublishedBuild* build) { return is_elsewhere(*build); });
+  if (package == nullptr || !package->version) return builds;
+  const bool stays = guilty ? leeway.may_stay && has(builds, own) : has(builds, own) || !leeway.all_must_run;
+  // What the catalog lacks, such as a nightly build, is left alone.
+  if (!guilty && (own == nullptr || (software.hosts_extensions && leeway.host_stays)))
+    return own != nullptr && stays ? Builds{own} : Builds();
+  if (!guilty || !leeway.to_newest) {
+    const auto is_native = [&](const PublishedBuild* build) { return sideline || judged(build)->native(); };
+    Builds slower(std::ranges::find_if_not(builds, is_native), builds.end());
+    builds.resize(builds.size() - slower.size());
+    for (Builds* part : {&builds, &slower}) sort_by_distance(*part, *package->version, software);
+    extend(builds, slower);
+  }
+  std::erase(builds, own);
+  if (stays) builds.insert(builds.begin(), own);
+  return builds;
+}
+
+std::optional<Builds> Chooser::nearest(const Stack& stack, const Leeway& leeway) {
+  catalog::Puzzle puzzle{.platform = machines_.front().platform(),
+                         .limits = leeway.limits,
+                         .choices = [&](const Software& software) { return by_nearness(software, stack, leeway); }};
+  for (const Package& package : stack.packages) {
+    const Software* software = catalog::software_distributed_as(package.name);
+    const PublishedBuild* build = catalog::build_of(package, stack.platform);
+    const bool guilty = software != nullptr && software->name == leeway.guilty;
+    if (build != nullptr && !guilty) puzzle.installed.push_back(build);
+    const bool moves = software != nullptr && (guilty || build != nullptr || !package.version);
+    const bool without_cuda = build != nullptr && build->cpu_only() && !software->published.index_per_variant;
+    if (moves && (guilty || (!without_cuda && !is_only_brought(package, stack))))
+      puzzle.wanted.push_back({std::string(software->name)});
+    if (moves && is_left_open(package, stack) && !software->hosts_extensions && !software->published.pins_environment &&
+        software->published.extends)
+      puzzle.late.push_back(software);
+    if (!guilty) extend(puzzle.limits, package.needs);
+    // A pin that is broken already cannot be kept.
+    for (const Demand& pin : moves ? Demands() : package.pins)
+      if (const Package* other = catalog::find_by(stack.packages, pin.name, &Package::name);
+          other == nullptr || !other->version || pin.allows(*other->version))
+        puzzle.limits.push_back(pin);
+  }
+  return catalog::solve(puzzle);
+}
+
+Stack with_builds(Stack stack, const Builds& builds) {
+  for (const PublishedBuild* build : builds) {
+    Package package = catalog::package_of(*build, stack.platform);
+    const Package* old = catalog::package_in(stack, build->package);
+    if (old == nullptr) {
+      stack.packages.push_back(std::move(package));
+      continue;
+    }
+    package.requested = old->requested;
+    stack.packages[static_cast<size_t>(old - stack.packages.data())] = std::move(package);
+  }
+  return stack;
+}
+
+}  // namespace cuwhy::advice
