@@ -104,8 +104,11 @@ def device_code(cuwhy: str, wheel: Path) -> list[Json]:
 
 
 def main_list(lists: dict[str, int]) -> dict[str, str]:
-    """The list of a build as a whole is the commonest among the fatbins that span the most major versions."""
-    main = max(lists, key=lambda images: (len(set(re.findall(r":(\d+)", images))), lists[images]))
+    """The list of a build as a whole is the commonest of those that span the most major versions.
+
+    A rare one is that of a library which was linked in."""
+    common = [images for images in lists if 20 * lists[images] >= max(lists.values())]
+    main = max(common, key=lambda images: (len(set(re.findall(r":(\d+)", images))), lists[images]))
     cells = {}
     for column, kind in (("cubins", "cubin"), ("ptx", "ptx")):
         archs = re.findall(rf"{kind}:(\S+)", main)

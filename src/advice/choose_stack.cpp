@@ -46,6 +46,20 @@ void sort_by_distance(Builds& builds, const PackageVersion& from, const Software
   std::ranges::stable_sort(builds, {}, [&](const PublishedBuild* build) { return distances.at(build); });
 }
 
+// A framework's build that the catalog only recalls is for want of any other.
+std::optional<Builds> solve_surely(const catalog::Puzzle& puzzle) {
+  catalog::Puzzle sure = puzzle;
+  sure.choices = [&](const Software& software) {
+    Builds builds = puzzle.choices(software);
+    std::erase_if(builds, [&](const PublishedBuild* build) {
+      return build->recalled && software.hosts_extensions && !has(puzzle.installed, build);
+    });
+    return builds;
+  };
+  const auto found = catalog::solve(sure);
+  return found ? found : catalog::solve(puzzle);
+}
+
 // It goes with the package that pins it. In an environment that is installed, it would stay behind.
 bool is_only_brought(const Package& package, const Stack& stack) {
   const auto brings = [&](const Package& other) {
@@ -102,7 +116,7 @@ std::optional<Builds> Chooser::newest(const Demands& wanted) {
           builds, [&](const PublishedBuild* one) { return only_pypi && is_elsewhere(*one) && one->has_twin_on_pypi; });
       return builds;
     };
-    if (!found) found = catalog::solve({machines_.front().platform(), wanted, {}, choices});
+    if (!found) found = solve_surely({machines_.front().platform(), wanted, {}, choices});
   }
   return found;
 }
@@ -114,7 +128,12 @@ Builds Chooser::by_nearness(const Software& software, const Stack& stack, const 
   const bool sideline = package != nullptr ? rules::is_sideline(stack, software.name)
                                            : software.published.ships == Software::Ships::run_time;
   Builds builds = runnable(software, sideline && !guilty);
-  if (leeway.only_pypi) std::erase_if(builds, [](const PublishedBuild* build) { return is_elsewhere(*build); });
+  // Another index is for another variant of the release that is there, or for what PyPI lacks.
+  std::erase_if(builds, [&](const PublishedBuild* build) {
+    const bool is_variant = package != nullptr && package->version == build->version;
+    const bool of_host = software.published.index == catalog::extension_host().published.index;
+    return is_elsewhere(*build) && (leeway.only_pypi || (build->has_twin_on_pypi && !is_variant && !of_host));
+  });
   if (package == nullptr || !package->version) return builds;
   const bool stays = guilty ? leeway.may_stay && has(builds, own) : has(builds, own) || !leeway.all_must_run;
   // What the catalog lacks, such as a nightly build, is left alone.
@@ -150,15 +169,33 @@ std::optional<Builds> Chooser::nearest(const Stack& stack, const Leeway& leeway)
       puzzle.late.push_back(software);
     if (!guilty) extend(puzzle.limits, package.needs);
     // A pin that is broken already cannot be kept.
-    for (const Demand& pin : moves ? Demands() : package.pins)
+    for (const Demand& pin : moves || (package.auxiliary && leeway.drops_auxiliary) ? Demands() : package.pins)
       if (const Package* other = catalog::find_by(stack.packages, pin.name, &Package::name);
           other == nullptr || !other->version || pin.allows(*other->version))
         puzzle.limits.push_back(pin);
   }
-  return catalog::solve(puzzle);
+  auto builds = solve_surely(puzzle);
+  const auto is_new_application = [&](const PublishedBuild* build) {
+    const Package* old = catalog::package_in(stack, build->package);
+    return catalog::software_of(build->package).published.pins_environment && old != nullptr &&
+           old->version != build->version;
+  };
+  if (builds && leeway.drops_auxiliary && std::ranges::none_of(*builds, is_new_application)) builds.reset();
+  return builds;
+}
+
+std::vector<std::string> outgrown(const Stack& stack, const Builds& builds) {
+  std::vector<std::string> names;
+  for (const Package& package : stack.packages)
+    for (const Demand& pin : package.auxiliary ? package.pins : Demands())
+      for (const PublishedBuild* build : builds)
+        if (build->name() == pin.name && !pin.allows(build->version)) add_once(names, package.name);
+  return names;
 }
 
 Stack with_builds(Stack stack, const Builds& builds) {
+  const auto gone = outgrown(stack, builds);
+  std::erase_if(stack.packages, [&](const Package& package) { return has(gone, package.name); });
   for (const PublishedBuild* build : builds) {
     Package package = catalog::package_of(*build, stack.platform);
     const Package* old = catalog::package_in(stack, build->package);

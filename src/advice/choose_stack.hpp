@@ -15,6 +15,7 @@ struct Leeway {
   bool host_stays = false;   // The framework that it extends.
   bool all_must_run = true;  // Else those that stay as they are need not.
   bool only_pypi = false;    // No variant from an index other than the framework's.
+  bool drops_auxiliary = false;
   Demands limits;
 };
 
@@ -42,7 +43,9 @@ class Chooser {
   std::map<std::string, std::vector<Candidate>, std::less<>> candidates_;
 };
 
-// The stack with these builds in place of its own.
+// The auxiliary packages whose pins the builds break, and which so must go.
+std::vector<std::string> outgrown(const Stack& stack, const Builds& builds);
+// The stack with these builds in place of its own, and without those.
 Stack with_builds(Stack stack, const Builds& builds);
 
 }  // namespace cuwhy::advice

@@ -18,15 +18,16 @@ bool is_about(const Dependency& entry, std::string_view package) {
   return software != nullptr && software->name == package;
 }
 
-bool is_refused(const Dependency& entry, const Builds& changed) {
-  if (follows_framework(entry) && catalog::build_among(changed, catalog::extension_host().name) != nullptr) return true;
+// What an entry must become where the builds refuse it: their own demand, or nothing at all.
+std::optional<std::string> in_place_of(const Dependency& entry, const Builds& changed) {
+  if (follows_framework(entry) && catalog::build_among(changed, catalog::extension_host().name) != nullptr) return "";
   for (const PublishedBuild* build : changed)
     for (const Demands* demands : {&build->pins, &build->needs})
       for (const Demand& demand : *demands)
         if (demand.name == entry.demand.name && catalog::software_asked_by(demand) == nullptr &&
             !demand.overlaps(entry.demand))
-          return true;
-  return false;
+          return demand.text();
+  return std::nullopt;
 }
 
 class Editor {
@@ -158,7 +159,7 @@ bool follows_framework(const Dependency& entry) {
 
 std::vector<Dependency> entries_beside(const Builds& changed, const Stack& stack) {
   std::vector<Dependency> entries = stack.entries;
-  std::erase_if(entries, [&](const Dependency& entry) { return is_refused(entry, changed); });
+  std::erase_if(entries, [&](const Dependency& entry) { return in_place_of(entry, changed).has_value(); });
   return entries;
 }
 
@@ -167,7 +168,8 @@ bool edit_entries(const Builds& named, const Builds& changed, const Stack& stack
   Builds of_conda;
   const Dependency* anchor = nullptr;
   std::string anchor_text;
-  std::vector<std::string> added = undeclared_needs(changed, machine);
+  std::vector<std::string> added = undeclared_needs(changed, machine, &stack);
+  for (const Dependency& entry : stack.entries) std::erase(added, entry.demand.text());
   std::vector<const Index*> moved;
   std::vector<std::string> indexes;
   for (const PublishedBuild* build : changed) {
@@ -206,12 +208,15 @@ bool edit_entries(const Builds& named, const Builds& changed, const Stack& stack
   if (!of_conda.empty() && !edit_for_conda(of_conda, stack, machine, editor)) return false;
   for (const Dependency& entry : stack.entries) {
     const bool of_pip = entry.spelling != Written::conda;
-    if (of_pip && is_refused(entry, changed))
-      editor.replace(
-          entry.demand.origin, entry.written,
-          entry.spelling == Written::line ? "" : (entry.spelling == Written::poetry ? "*" : entry.demand.name), true);
-    else if (anchor == nullptr && of_pip && !entry.only_limits)
+    if (const auto text = of_pip ? in_place_of(entry, changed) : std::nullopt) {
+      // A bare word of a command cannot hold `<` or `>`, nor Poetry's value a name.
+      const bool as_it_is = entry.spelling == Written::line || (entry.spelling == Written::quoted && !text->empty());
+      editor.replace(entry.demand.origin, entry.written,
+                     as_it_is ? *text : (entry.spelling == Written::poetry ? "*" : entry.demand.name), true);
+      if (as_it_is) std::erase(added, *text);
+    } else if (anchor == nullptr && of_pip && !entry.only_limits) {
       std::tie(anchor, anchor_text) = std::pair(&entry, entry.written);
+    }
   }
   // A pyproject.toml names an index in its tool's own tables, and for pip not at all.
   const bool in_table = anchor != nullptr && anchor->spelling != Written::line && anchor->spelling != Written::word;

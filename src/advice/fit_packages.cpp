@@ -158,7 +158,7 @@ class Fitter {
       machine.os = machine.platform().os;
       if (!machine.cpu) machine.cpu = {machine.platform().cpu, {}};
     }
-    for (Workload& workload : setup.workloads) workload.compiles = workload.own_compiler.has_value();
+    for (Workload& workload : setup.workloads) workload.finds_nvcc = false;
     return setup;
   }
 

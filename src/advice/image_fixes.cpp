@@ -35,9 +35,9 @@ void propose_other_image(const Problem& problem, Proposals& proposals) {
     for (Workload workload : catalog::image_named(name).value_or(catalog::KnownImage()).platforms) {
       if (jetpack == nullptr) workload.compat_branches.clear();  // One that needs no forward compatibility is safer.
       if (!suits(problem.setup.machines, workload)) continue;
-      const bool in_dockerfile = old->image != old->name;
+      const bool in_dockerfile = old->image != old->name || old->named_at;
       const bool from = in_dockerfile || (old->package.empty() && !same_kind);
-      const Fix fix{fmt::format("{} {}, which runs on your {}.", from ? "Build on" : "Use", name,
+      const Fix fix{fmt::format("{} {}, which runs on your {}.", from && !old->named_at ? "Build on" : "Use", name,
                                 gpu_and_driver(problem.machine, 0)),
                     from ? "FROM " + name : run_command(name, problem.machine),
                     from ? Place::dockerfile : Place::host,

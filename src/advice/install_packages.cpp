@@ -66,6 +66,10 @@ class PipCommands {
       : builds_(builds), machine_(machine), old_(old), pip_(pip_command(machine)) {}
 
   std::string text() {
+    Strings gone;
+    for (const std::string& name : old_ != nullptr ? outgrown(*old_, builds_) : Strings())
+      gone.push_back(sh_quote(name));
+    if (!gone.empty()) uninstall(gone);
     const bool from_index = needs_hosts_index();
     Strings indexed;
     Strings plain;
@@ -79,7 +83,7 @@ class PipCommands {
     for (const PublishedBuild* build : builds_)
       for (const std::string_view tool : published(*build).build_tools) add_once(plain, std::string(tool));
     // NumPy is on PyTorch's index too.
-    for (const std::string& need : undeclared_needs(builds_, machine_))
+    for (const std::string& need : undeclared_needs(builds_, machine_, old_))
       (plain.empty() && !indexed.empty() ? indexed : plain).push_back(need);
     if (!indexed.empty())
       commands_.push_back(fmt::format("{} install {} --index-url {}", pip_, spelled(indexed), index));
@@ -99,9 +103,16 @@ class PipCommands {
       return published(*one).index_per_variant && !one->on_pypi;
     };
     if (std::ranges::any_of(builds_, is_off_pypi)) return true;
+    const Package* old = old_ != nullptr && host != nullptr ? catalog::package_in(*old_, host->package) : nullptr;
+    if (old != nullptr && old->version && catalog::cuda_of_variant(old->version->tag())) return true;
     if (host == nullptr || is_unchanged(*host, old_)) return false;
     const bool alone = std::ranges::all_of(builds_, [](const auto* one) { return published(*one).index_per_variant; });
     return is_there(*host, old_) || (alone && (old_ == nullptr || !old_->complete));
+  }
+
+  void uninstall(const Strings& names) {
+    commands_.push_back(
+        fmt::format("{} uninstall {}{}", pip_, machine_.shows(Trait::uv) ? "" : "-y ", join(names, " ")));
   }
 
   void add(const PublishedBuild& build, bool on_index, Strings& words) {
@@ -116,8 +127,7 @@ class PipCommands {
       extend(options_, {"--index-strategy", "unsafe-best-match"});
     const Strings rivals(published(build).rivals.begin(), published(build).rivals.end());
     if (old_ != nullptr && !rivals.empty())
-      commands_.push_back(
-          fmt::format("{} uninstall {}{}", pip_, machine_.shows(Trait::uv) ? "" : "-y ", spelled(rivals)));
+      uninstall(rivals);
     else if (replaces && !contains(requirement, "+") && !contains(requirement, "[") &&
              (catalog::package_in(*old_, build.package)->version || on_index))
       commands_.push_back(fmt::format("{} install --force-reinstall --no-deps {}{}", pip_, spelled({requirement}),
@@ -127,7 +137,7 @@ class PipCommands {
   // What does not declare NVIDIA's wheels does not look into them either.
   void show_libraries() {
     Strings folders;
-    for (const std::string& need : undeclared_needs(builds_, machine_))
+    for (const std::string& need : undeclared_needs(builds_, machine_, old_))
       for (const catalog::KnownLibrary& library : catalog::libraries())
         if (!library.pip.empty() && need.starts_with(library.pip.substr(0, library.pip.find('*')) + "-cu") &&
             !contains(need, "<"))
@@ -229,12 +239,15 @@ std::string requirement_of(const PublishedBuild& build, bool tagged) {
          (tagged && has_tag && build.version.numbers().size() >= 3 ? "+" + build.variant : "");
 }
 
-std::vector<std::string> undeclared_needs(const Builds& builds, const Machine& machine) {
+std::vector<std::string> undeclared_needs(const Builds& builds, const Machine& machine, const Stack* old) {
+  const bool has_host =
+      host_among(builds) != nullptr || (old != nullptr && catalog::package_in(*old, catalog::extension_host().name));
   const auto before_turing = [](const Gpu& gpu) { return gpu.capability.number < 75; };
   Strings needs;
   for (const PublishedBuild* build : builds) {
     for (const Demand& need : build->needs)
-      if (catalog::software_asked_by(need) == nullptr && (!need.name.starts_with("nvidia-") || !host_among(builds)))
+      if (catalog::software_asked_by(need) == nullptr && (!need.name.starts_with("nvidia-") || !has_host) &&
+          !is_unchanged(*build, old))
         add_once(needs, need.text());
     if (build->install == "any-cudnn" && std::ranges::any_of(machine.gpus, before_turing))
       add_once(needs, std::string("nvidia-cudnn-cu12<9.11"));
@@ -316,7 +329,7 @@ std::string add_command(const Builds& builds, const Machine& machine, const Stac
       commands.push_back(fmt::format("{} remove{} {}", uv ? "uv" : "poetry", group, entry->demand.name));
     by_options[{group, source}].push_back(requirement_of(*build, false));
   }
-  for (const std::string& need : undeclared_needs(builds, machine)) by_options[{}].push_back(need);
+  for (const std::string& need : undeclared_needs(builds, machine, &stack)) by_options[{}].push_back(need);
   // Between the steps the project has no solution, so uv must not look for one.
   for (auto step = by_options.begin(); step != by_options.end(); ++step)
     commands.push_back(fmt::format("{} add{}{} {}{}", uv ? "uv" : "poetry",
@@ -344,9 +357,8 @@ std::string install_note(const Builds& builds, Chooser& chooser, bool of_driver)
     if (toolkit && published(*build).needs_nvcc) notes.push_back(compiler_note(*build, *toolkit));
     if (!build->note.empty()) notes.push_back(build->note);
     if (!build->needs.empty() && build->needs.front().name.starts_with("nvidia-"))
-      notes.push_back(fmt::format("{} finds NVIDIA's wheels only {}.", build->name(),
-                                  host_among(builds) != nullptr ? "if torch is imported first"
-                                                                : "if their library folders are on the loader's path"));
+      notes.push_back(build->name() +
+                      " finds NVIDIA's wheels only on the loader's path, or once torch has loaded them.");
     if (build->recalled || build->inferred)
       unconfirmed.push_back(fmt::format("{} is {}", candidate->name(), build->recalled ? "recalled" : "inferred"));
     if (!build->compiler && (most_demanding == nullptr || build->cuda > most_demanding->build->cuda))

@@ -19,7 +19,7 @@ Builds with_companions(Builds builds, Chooser& chooser);
 // "torch==2.7.1", with the variant's tag if `tagged` and its wheels have one.
 std::string requirement_of(const catalog::PublishedBuild& build, bool tagged);
 // What a build needs of packages that the catalog has no releases of, unless another of the builds pins them.
-std::vector<std::string> undeclared_needs(const Builds& builds, const Machine& machine);
+std::vector<std::string> undeclared_needs(const Builds& builds, const Machine& machine, const Stack* old);
 // "pytorch=2.7.*=*cuda*" and the like, the CUDA last. Empty if conda-forge is not known to have one of the builds.
 std::vector<std::string> conda_specs(const Builds& builds, const Stack& old, const Machine& machine);
 

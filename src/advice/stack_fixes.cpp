@@ -70,7 +70,10 @@ class Exchange {
       leeway.all_must_run = all_must_run;
       for (Demands& limits : limits_to_try(stack_, guilty_)) {
         leeway.limits = std::move(limits);
+        leeway.drops_auxiliary = false;
         auto found = real_.nearest(stack_, leeway);
+        leeway.drops_auxiliary = !found && std::ranges::any_of(stack_.packages, &Package::auxiliary);
+        if (leeway.drops_auxiliary) found = real_.nearest(stack_, leeway);
         if (!found || (problem_.is({Cause::jit_only}) && !real_.judged(guilty_in(*found))->native())) continue;
         // Where the driver or the GPU is not known, a new release that suits most of them is the safer advice.
         const PublishedBuild* host = catalog::build_among(*found, catalog::extension_host().name);
@@ -141,11 +144,14 @@ class Exchange {
       const auto& published = catalog::software_of(build->package).published;
       const Package* old = catalog::package_in(stack_, build->package);
       const bool compiled = published.ships == Software::Ships::source && published.extends;
+      const auto pins_it = [&](const PublishedBuild* other) {
+        return catalog::find_by(other->pins, build->name(), &Demand::name) != nullptr;
+      };
       // Of a wheel's several libraries, the right one is loaded by itself.
-      const bool same_wheel = old != nullptr && old->version == build->version && published.extends && build->on_pypi &&
-                              !published.index_per_variant && old->variant.empty() == !old->cuda.has_value() &&
+      const bool same_wheel = old != nullptr && old->version == build->version && published.extends &&
                               published.index.empty() && !compiled;
-      const bool is_brought = old == nullptr && !new_host && build->compiler;
+      const bool is_brought = old == nullptr && build->on_pypi && build->package != catalog::extension_host().name &&
+                              std::ranges::any_of(builds, pins_it);
       if ((is_new(build) && !same_wheel && !is_brought) || (compiled && new_host && stack_.keeper == Keeper::installer))
         changed.push_back(build);
     }
@@ -160,6 +166,8 @@ class Exchange {
     const bool host_changes = catalog::build_among(changed, catalog::extension_host().name) != nullptr;
     const PublishedBuild& first = *changed.front();
     std::string text = (stack_.keeper <= Keeper::installer ? "Install " : "Use ") + real_.judged(&first)->name();
+    if (stack_.keeper > Keeper::installer && !is_new(&first) && entries_beside(changed, stack_).size() < stack_.entries.size())
+      return "Ask for a release that " + real_.judged(&first)->name() + " accepts.";
     if (host != nullptr && host->version && !host_changes && is_among_packages(problem_))
       text += ", which goes with your " + host->label();
     else if (!machine.gpus.empty())
@@ -207,7 +215,7 @@ class Exchange {
       Workload& workload = workloads.emplace_back(real_.judged(build)->workload);
       workload.stack = shared;
       workload.planned = true;
-      workload.compiles = workload.own_compiler.has_value();
+      workload.finds_nvcc = false;
     }
     return [index = problem_.finding.blame.workload, guilty = guilty_, workloads, shared](Setup& setup) {
       // The files of one package go together.

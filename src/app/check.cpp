@@ -123,6 +123,8 @@ class Checker {
   Checker(const CheckRequest& request, Setup setup, std::string subject, Report& report)
       : request_(request), setup_(std::move(setup)), report_(report), subject_(std::move(subject)) {}
 
+  const std::string& unused() const { return unused_; }
+
   void against_targets() {
     const Findings findings = conflicts(setup_);
     report_.targets = verdicts_by_gpu(setup_, findings);
@@ -182,7 +184,22 @@ class Checker {
     return findings;
   }
 
-  void conclude(const Findings& findings, const Setup& setup) {
+  // The parts of a package that it does not use here are worth no finding of their own.
+  void assume_unused(Findings& findings, const Setup& setup) {
+    std::vector<std::string> owners;
+    std::erase_if(findings, [&](const Finding& finding) {
+      const Workload& workload = setup.workloads.at(finding.blame.workload.value());
+      const bool unused = finding.severity == Severity::note && !workload.compiles && !workload.planned &&
+                          (finding.cause != Cause::jit_only || workload.auxiliary);
+      if (unused && finding.cause != Cause::jit_only) add_once(owners, std::string(split(workload.owner, ' ').front()));
+      return unused;
+    });
+    if (!owners.empty())
+      unused_ = fmt::format("the parts of {} that are for other GPUs or set-ups are not used", spoken_list(owners));
+  }
+
+  void conclude(Findings findings, const Setup& setup) {
+    assume_unused(findings, setup);
     Findings own = rules::folded(findings, setup);
     // The driver that another finding asks for may compile the PTX too.
     std::stable_partition(own.begin(), own.end(), [](const Finding& one) { return one.cause != Cause::ptx_too_new; });
@@ -213,6 +230,7 @@ class Checker {
   Setup setup_;
   Report& report_;
   std::string subject_;
+  std::string unused_;
 };
 
 // All that was read of the inputs.
@@ -305,6 +323,8 @@ Report check(const CheckRequest& request, const package::Progress& progress) {
     targeted ? checker.against_targets() : checker.without_target();
     if (targeted) report.assumptions = assumptions_about(machines);
     if (targeted) std::ranges::move(assumptions, std::back_inserter(report.assumptions));
+    if (!checker.unused().empty() && verdict_of(report.findings) != Verdict::fails)
+      report.assumptions.push_back(checker.unused());
   } else if (targeted) {
     for (const Machine& machine : machines) report.targets.push_back({machine.gpus.front()});
   }

@@ -124,6 +124,7 @@ Workload workload_of(const PublishedBuild& build, const Version& release, Worklo
   if (build.cpu_only()) workload.cpu_only = origin;
   const Software::Ships ships = software_of(build.package).published.ships;
   workload.compiles = ships == Software::Ships::source || ships == Software::Ships::run_time;
+  workload.finds_nvcc = software_of(build.package).published.needs_nvcc;
   workload.own_compiler = build.compiler;
   workload.glibc = build.glibc;
 

@@ -29,6 +29,9 @@ Report fit(const Arguments& arguments, std::vector<Machine> machines) {
 }
 
 int run_fit(const Arguments& arguments) {
+  for (const std::string& word : arguments.all("PACKAGE"))
+    if (!word.empty() && is_digit(word.front()))
+      throw BadInput(word, "is no package; quote a name or a range that has a space in it");
   return show(for_target(arguments, std::bind_front(fit, arguments)), arguments);
 }
 

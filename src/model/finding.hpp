@@ -110,6 +110,7 @@ struct Finding {
   Details details;                    // For the templates of data/.
   std::vector<SymptomKind> symptoms;  // The kinds that it explains.
   bool confirmed = false;             // A conflict bears them out.
+  bool in_project = false;            // Its lines are of files that the user need not have named.
   Fault fault = Fault::none;
   std::optional<Trait> built_with;  // Of the file or the Dockerfile's step.
 

@@ -39,6 +39,7 @@ struct Package {
   Origin origin;
   Demands needs;  // Of this very wheel.
   bool locked = false;
+  bool auxiliary = false;  // It is there for a package of the catalog, whose other releases may do without it.
   bool from_conda = false;
   bool requested = false;  // By the user, and not only by another package.
 

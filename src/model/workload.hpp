@@ -121,13 +121,15 @@ struct Workload {
   std::shared_ptr<const Stack> stack;   // Its environment.
   bool planned = false;                 // It is a member of that, as the catalog describes it; no file was read.
   bool compiles = false;                // It compiles its kernels as it is installed, or as it runs,
-  std::optional<Version> own_compiler;  // with a ptxas of this CUDA that it brings.
+  bool finds_nvcc = false;              // with the nvcc that it finds,
+  std::optional<Version> own_compiler;  // or with a ptxas of this CUDA that it brings.
 
   // Of a file that was read.
   std::string path;
   std::string soname;
   std::string owner;                        // The package that installed it: "nvidia-cublas 13.4.3.11".
   bool incidental = false;                  // It came with what the user named.
+  bool auxiliary = false;                   // A package of the catalog brings its owner, and decides when to use it.
   std::optional<std::vector<Image>> loose;  // Code outside the fatbin sections, if that was looked for.
   std::vector<Library> libraries;
   bool links_torch = false;

@@ -32,7 +32,8 @@ std::string place_of(const Origin& origin, const Report& report) {
   if (origin.line == 0) return origin.source;
   for (const Finding& finding : report.findings)
     for (const Origin& other : finding.evidence)
-      if (other.line != 0 && other.source != origin.source) return fmt::format("{}:{}", origin.source, origin.line);
+      if (other.line != 0 && (other.source != origin.source || finding.in_project))
+        return fmt::format("{}:{}", origin.source, origin.line);
   return fmt::format("line {}", origin.line);
 }
 

@@ -14,23 +14,6 @@ namespace {
 
 using Units = std::vector<const Unit*>;
 
-// The GPUs of the catalog, Jetsons apart, on which a unit is usable.
-uint64_t reach_of(const Unit& unit) {
-  uint64_t reach = 0;
-  for (const catalog::Generation& generation : catalog::generations()) {
-    if (catalog::is_jetson(generation.capability)) continue;
-    const auto fitting = [&](const Image& image) { return fits(image, generation.capability); };
-    reach = reach << 1 | (std::ranges::any_of(unit.images, fitting) ? 1 : 0);
-  }
-  return reach;
-}
-
-size_t majors_of(const Unit& unit) {
-  std::bitset<100> majors;
-  for (const Image& image : unit.images) majors.set(static_cast<size_t>(image.arch.capability.major()));
-  return majors.count();
-}
-
 bool names_an_architecture(const std::string& symbol) {
   const std::string name = lower(symbol);
   for (const std::string_view lead : {"sm", "sm_", "cutlass_"})
@@ -39,6 +22,14 @@ bool names_an_architecture(const std::string& symbol) {
         return true;
   return std::ranges::any_of(words("kepler maxwell pascal volta turing ampere hopper blackwell"),
                              [&](std::string_view generation) { return contains(name, generation); });
+}
+
+// The same work is done by other kernels on the other GPUs: some unit is for none of this one's, and another for both.
+bool is_side_of_split(const Unit& unit, const Units& usable) {
+  const uint64_t own = reach_of(unit);
+  const auto is_other_side = [&](const Unit* other) { return (reach_of(*other) & own) == 0; };
+  const auto spans_both = [&](const Unit* other) { return (reach_of(*other) & own) == own; };
+  return own != 0 && std::ranges::any_of(usable, is_other_side) && std::ranges::any_of(usable, spans_both);
 }
 
 class Judge {
@@ -148,9 +139,10 @@ class Judge {
     bool all_excused = true;
     for (const Unit* unit : unusable) {
       const bool fast_path = is_specialised(*unit, gpu_) && (reach_of(*unit) & usable_reach) != 0;
+      const bool split = is_side_of_split(*unit, usable);
       const auto count = [&](bool named) {
         ++missing;
-        all_named = all_named && named;
+        all_named = all_named && (named || split);
         all_excused = all_excused && (named || fast_path);
         result_.use = std::max(result_.use, use_of(*unit));
       };
@@ -179,6 +171,22 @@ class Judge {
 };
 
 }  // namespace
+
+uint64_t reach_of(const Unit& unit) {
+  uint64_t reach = 0;
+  for (const catalog::Generation& generation : catalog::generations()) {
+    if (catalog::is_jetson(generation.capability)) continue;
+    const auto fitting = [&](const Image& image) { return fits(image, generation.capability); };
+    reach = reach << 1 | (std::ranges::any_of(unit.images, fitting) ? 1 : 0);
+  }
+  return reach;
+}
+
+size_t majors_of(const Unit& unit) {
+  std::bitset<100> majors;
+  for (const Image& image : unit.images) majors.set(static_cast<size_t>(image.arch.capability.major()));
+  return majors.count();
+}
 
 bool holds_kernels(const Workload& workload) {
   return !std::ranges::all_of(workload.units, &Unit::known_empty) || (workload.loose && !workload.loose->empty());

@@ -31,6 +31,11 @@ Coverage coverage_of(const Workload& workload, const Machine& machine, Capabilit
 // What must still be read of a file before it can be judged on every GPU of the machines.
 std::vector<Wish> wishes_for(const Workload& workload, const Machines& machines);
 
+// A bit for each GPU of the catalog, Jetsons apart, on which a unit is usable.
+uint64_t reach_of(const Unit& unit);
+// How many major versions it has code for.
+size_t majors_of(const Unit& unit);
+
 // As far as it has been read.
 bool holds_kernels(const Workload& workload);
 

@@ -53,6 +53,50 @@ void excuse_fast_paths(const std::vector<Workload>& workloads, const Machine& ma
   }
 }
 
+// A package that is built for three or more different sets of GPUs picks its kernels at run time. It supports the GPUs
+// of its broadest code, leaving aside the rare units of libraries that were linked in.
+bool chooses_and_supports(std::vector<const Unit*> units, bool is_known_to, const Machine& machine) {
+  std::map<uint64_t, size_t> fatbins;
+  size_t most = 0;
+  for (const Unit* unit : units) most = std::max(most, fatbins[reach_of(*unit)] += unit->fatbins);
+  if (fatbins.size() < 3 && !is_known_to) return false;
+  std::erase_if(units, [&](const Unit* unit) { return 20 * fatbins[reach_of(*unit)] < most; });
+  const Unit* main = std::ranges::max(
+      units, {}, [&](const Unit* unit) { return std::pair(majors_of(*unit), fatbins[reach_of(*unit)]); });
+  return std::ranges::all_of(machine.gpus, [&](const Gpu& gpu) {
+    return std::ranges::any_of(main->images, [&](const Image& image) {
+      return image.kind == ImageKind::cubin && fits(image, gpu.capability);
+    });
+  });
+}
+
+void excuse_chosen_kernels(const std::vector<Workload>& workloads, const Machine& machine,
+                           std::vector<Findings>& by_file) {
+  std::map<std::string_view, std::vector<const Unit*>> by_owner;
+  std::set<std::string_view> listed;
+  for (const Workload& workload : workloads)
+    for (const Unit& unit : workload.units) {
+      const catalog::KnownLibrary* known = catalog::library_named(workload.soname);
+      if (workload.owner.empty() || workload.soname.empty() || unit.known_empty() ||
+          (known != nullptr && known->from_nvidia()))
+        continue;
+      by_owner[workload.owner].push_back(&unit);
+      if (known != nullptr && known->chooses_kernels) listed.insert(workload.owner);
+    }
+  std::set<std::string_view> choosing;
+  for (const auto& [owner, units] : by_owner)
+    if (chooses_and_supports(units, listed.contains(owner), machine)) choosing.insert(owner);
+  for (size_t i = 0; i < workloads.size(); ++i) {
+    const Workload& workload = workloads[i];
+    for (Finding& finding : by_file[i]) {
+      const bool of_code = finding.cause == Cause::no_device_code || finding.cause == Cause::ptx_too_new;
+      const bool is_chosen = of_code && workload.incidental && choosing.contains(workload.owner);
+      const bool is_conflict = finding.cause == Cause::library_conflict || finding.cause == Cause::stub_library;
+      if (is_chosen || (workload.auxiliary && !is_conflict)) finding.severity = Severity::note;
+    }
+  }
+}
+
 }  // namespace
 
 Findings file_conflicts(const Setup& setup) {
@@ -66,6 +110,7 @@ Findings file_conflicts(const Setup& setup) {
     }
     keep_best_variants(setup.workloads, machine, by_file);
     excuse_fast_paths(setup.workloads, machine, by_file);
+    excuse_chosen_kernels(setup.workloads, machine, by_file);
     for (size_t file = 0; file < by_file.size(); ++file) {
       for (Finding& finding : by_file[file]) {
         finding.blame.machine = index;

@@ -64,8 +64,8 @@ Finding finished(Fold fold) {
 
 void name_file(const Workload& workload, Finding& finding) {
   finding.subject = finding.details[Detail::path] = workload.path;
-  if (workload.planned && workload.origin.line > 0 && workload.image.empty())
-    finding.subject = finding.details[Detail::path] = workload.origin.source;
+  finding.in_project = workload.planned && workload.origin.line > 0 && workload.origin.source != workload.image;
+  if (finding.in_project) finding.subject = finding.details[Detail::path] = workload.origin.source;
   if (workload.links_torch) finding.built_with = Trait::torch_extension;
   for (const catalog::Software& software : catalog::all_software())
     for (const std::string_view start : software.libraries)
@@ -88,6 +88,10 @@ Findings folded(Findings findings, const Setup& setup) {
     const Workload& workload = workload_of(finding);
     const bool by_machine = finding.cause == Cause::driver_too_old || finding.cause == Cause::platform_mismatch;
     std::string group = by_machine && workload.package.empty() ? "" : group_of(workload);
+    // One exchange of packages mends them all.
+    if (finding.cause == Cause::driver_too_old && workload.stack &&
+        (group.empty() || catalog::software_of(workload.package).hosts_extensions))
+      group = fmt::format("{}", fmt::ptr(workload.stack.get()));
     const bool of_its_own = finding.cause == Cause::extension_mismatch || finding.cause == Cause::version_conflict ||
                             (workload.planned && !finding.is_error()) || workload.compiles;
     if (of_its_own && !workload.owner.empty()) group = workload.owner;

@@ -150,7 +150,7 @@ void compiler_conflicts(const Machine& machine, const Workload& workload, Findin
   const auto& published = catalog::software_of(workload.package).published;
   const bool is_built = workload.stack && workload.stack->keeper == Stack::Keeper::installer &&
                         published.ships == catalog::Software::Ships::source;
-  const bool uses_nvcc = workload.stack && workload.image.empty() && published.needs_nvcc && !is_built;
+  const bool uses_nvcc = workload.stack && workload.image.empty() && workload.finds_nvcc && !is_built;
   for (size_t index = 0; workload.compiles && index < machine.gpus.size(); ++index) {
     const Gpu& gpu = machine.gpus[index];
     auto finding = workload.own_compiler

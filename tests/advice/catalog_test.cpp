@@ -4,6 +4,7 @@
 #include "catalog/builds.hpp"
 #include "catalog/errors.hpp"
 #include "catalog/gpus.hpp"
+#include "catalog/packages.hpp"
 #include "catalog/releases.hpp"
 #include "catalog/table.hpp"
 #include "support/program.hpp"
@@ -66,6 +67,27 @@ TEST(Catalog, EachBuildHoldsOnlyWhatItsToolkitCanMake) {
       for (const Arch arch : build.cubins) EXPECT_TRUE(release->builds(arch)) << name << " " << arch.name();
     }
   }
+}
+
+TEST(Catalog, EachListedPackageHasReleasesWhosePinsAreUnderstood) {
+  for (const Software& software : all_software()) {
+    const auto& releases = releases_of(software.name);
+    EXPECT_EQ(releases.empty(), software.published.ships == Software::Ships::unlisted) << software.name;
+    for (const PublishedBuild& build : releases)
+      for (const Demand& pin : build.pins)
+        EXPECT_TRUE(bears_on_cuda(pin.name) && marker_holds(pin.marker, {})) << software.name << " " << pin.text();
+  }
+  for (const std::string& name : column("packages.tsv", "name"))
+    EXPECT_NE(software_distributed_as(name), nullptr) << name;
+  for (const std::string& name : column("package_facts.tsv", "package"))
+    EXPECT_FALSE(releases_of(name).empty()) << name;
+}
+
+TEST(Catalog, TheDefaultTorchIsTheOneThatPypiHas) {
+  for (const PublishedBuild& build : releases_of("torch"))
+    if (build.version.numbers() >= Version(1, 13) && is_for(build, {})) {
+      EXPECT_EQ(build.on_pypi, build.is_default) << build.version.text() << " " << build.variant;
+    }
 }
 
 TEST(Catalog, ErrorNumbersAreUniqueInBothNumberings) {

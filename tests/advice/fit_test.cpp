@@ -20,12 +20,28 @@ TEST(Fit, SolvesForTheGpuAndTheDriverTogether) {
       {"torch==2.6 --gpu 4090 --driver 535", R"(any(.options[]; .variant == "cu124"))"},
       {"torch --gpu 1080 --gpu 5090 --driver 580",
        R"(.verdict == "fails" and (.findings[0].fixes[0].summary | contains("for each GPU")))"},
-      {"torch --gpu k80 --driver 418", R"(all(.after_upgrade[]; .needs_driver == "470"))"},
+      {"torch --gpu k80 --driver 418 --python 3.8", R"(all(.after_upgrade[]; .needs_driver == "470"))"},
       {"torch --gpu 3090 --driver 470 --why",
        R"(.options[0].variant == "cu118" and (.rejected[0].reason | contains("driver 470")))"},
       {"torch --gpu 3090 --driver 580 --python 3.8", R"(.options[0].version | startswith("2.4"))"},
       {"torch --gpu 3090 --driver 580 --installer uv", R"(.options[0].command | startswith("uv pip install"))"},
       {"tensorflow --gpu 3090 --os windows", R"(.options[0].version | startswith("2.10"))"},
+      {"torch==2.5 --gpu 4090 --python 3.13", R"(all(.options[]; .command | contains("torchvision") | not))"},
+      {"torch --gpu 4090 --driver 580 --python 3.12", R"(.options[0].command | contains("torchaudio==2.11.1"))"},
+      {"torch==2.7 --gpu 3090 --driver 470 --python 3.12", R"(.options[0].note | contains("inferred"))"},
+      {"vllm flash-attn --gpu 4090 --driver 550 --python 3.12",
+       R"(.options[0] | .variant < "cu130" and (.command | test("torch==.* && pip install --no-build-isolation flash-attn")))"},
+      {"xformers torch==2.5.1 --gpu a100 --python 3.12",
+       R"(.options[0].with == [{package: "torch", version: "2.5.1", variant: "cu124"}])"},
+      {"'vllm>=0.8,<0.9' --gpu a100 --python 3.12", R"(.options[0].version == "0.8.5.post1")"},
+      {"vllm --gpu v100 --python 3.12 --why",
+       R"(.options[0].version == "0.19.1" and (.rejected[0].reason | contains("7.0")))"},
+      {"vllm==0.6.4 torch==2.7 deepspeed --gpu a100 --python 3.12",
+       R"(.verdict == "fails" and (.findings[0].summary | contains("vllm 0.6.4 needs torch==2.5.1, not torch 2.7")))"},
+      {"vllm --gpu 1080 --python 3.12", R"(.verdict == "fails" and (.findings[0].summary | startswith("vllm")))"},
+      {"bitsandbytes==0.42 torch --gpu a100 --python 3.11", R"(.options[0] | .variant == .with[0].variant)"},
+      {"faster-whisper --gpu t4 --python 3.12", R"(.options[0].command | contains("nvidia-cublas-cu12"))"},
+      {"tensorrt --gpu 1080 --python 3.10", R"(.options[0].version | startswith("8.6"))"},
       {"driver --gpu k80", R"(.options | map(.version) == ["470"])"},
       {"driver --gpu 5090", R"(.options[0].variant == "open")"},
       {"driver --gpu k80 --gpu 5090", R"(.verdict == "fails")"},
@@ -39,6 +55,13 @@ TEST(Fit, SolvesForTheGpuAndTheDriverTogether) {
   };
   for (const auto& row : rows)
     EXPECT_EQ(query(std::string("fit ") + row.arguments, row.truth), "true") << row.arguments;
+}
+
+TEST(Fit, ANamedGpuKeepsTheActivePython) {
+  const Outcome outcome = Scratch().shell(
+      "mkdir -p env/lib/python3.8/site-packages; echo 'uv = 0.9' >env/pyvenv.cfg; "
+      "VIRTUAL_ENV=$PWD/env cuwhy fit torch --gpu 3090 --driver 580");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("uv pip install torch==2.4.1"), HasSubstr("Python 3.8,")));
 }
 
 TEST(Fit, MarkdownGivesEachChoiceOnce) {

@@ -6,6 +6,8 @@
 #include "advice/proposal.hpp"
 #include "app/fit.hpp"
 #include "catalog/gpus.hpp"
+#include "catalog/installer.hpp"
+#include "catalog/software.hpp"
 #include "catalog/table.hpp"
 #include "rules/conflicts.hpp"
 #include "support/program.hpp"
@@ -62,40 +64,131 @@ void expect_fixes_work(Facts facts) {
   }
 }
 
+const catalog::PublishedBuild* build_named(const Option& option, const Machine& machine) {
+  const std::string package = catalog::software_asked_by({option.package}) != nullptr
+                                  ? std::string(catalog::software_asked_by({option.package})->name)
+                                  : option.package;
+  for (const advice::Candidate& candidate : advice::try_builds(package, std::nullopt, {machine})) {
+    const catalog::PublishedBuild& build = *candidate.build;
+    if (build.variant == option.variant &&
+        option.version == (build.version.text().empty() ? candidate.release.text() : build.version.text()))
+      return &build;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> python_packages() {
+  std::vector<std::string> names = app::packages();
+  std::erase_if(names, [](const std::string& name) { return catalog::software_asked_by({name}) == nullptr; });
+  return names;
+}
+
 TEST(Property, EachOptionOfFitRuns) {
   EXPECT_TRUE(rc::check([] {
     const Machine asked = any_machine();
-    const std::string package =
-        any_of(std::array{"torch", "tensorflow", "jax", "cupy", "onnxruntime", "ngc/pytorch", "ngc/tensorflow"});
-    for (const Option& option : app::fit({package, {asked}}).options) {
+    std::vector<std::string> wanted = {any_of(std::array{"torch", "ngc/pytorch", "ngc/tensorflow"})};
+    if (any_of(std::array{true, true, false})) wanted = {any_of(python_packages()), any_of(python_packages())};
+    for (const Option& option : app::fit({wanted, {asked}}).options) {
       Machine machine = asked;
       if (const auto driver = Version::parse(option.needs_driver))
         advice::set_driver(machine, *catalog::branch_of(*driver));
-      const auto builds = advice::try_builds(package, Version::parse(option.version), {machine});
-      const auto offered = std::ranges::find_if(builds, [&](const advice::Candidate& candidate) {
-        return advice::install_command(candidate, machine, false) == option.command;
-      });
-      RC_ASSERT(offered != builds.end());
-      RC_ASSERT(errors_in({{machine}, {offered->workload}}) == std::vector<std::string>());
-      // By the table's own columns, without the rules.
-      const catalog::PublishedBuild& build = *offered->build;
-      const Capability gpu = machine.gpus.front().capability;
-      const auto cubin_runs = [&](Arch arch) {
-        return catalog::modern(arch.capability) == gpu ||
-               (arch.capability.major() == gpu.major() && arch.capability <= gpu);
-      };
-      const auto ptx_runs = [&](Arch arch) { return arch.capability <= gpu; };
-      RC_ASSERT(build.cubins.empty() || std::ranges::any_of(build.cubins, cubin_runs) ||
-                std::ranges::any_of(build.ptx, ptx_runs));
+      std::vector<Option> all = option.with;
+      all.push_back(option);
+      for (const Option& one : all) {
+        RC_LOG() << one.package << " " << one.version << " " << one.variant << " " << machine.gpus.front().label()
+                 << "\n";
+        const catalog::PublishedBuild* build = build_named(one, machine);
+        RC_ASSERT(build != nullptr);
+        const bool image = one.package.starts_with("ngc/");
+        if (!has(wanted, build->package) &&
+            catalog::software_of(build->package).published.ships == catalog::Software::Ships::run_time)
+          continue;
+        RC_ASSERT(errors_in({{machine},
+                             {catalog::workload_of(*build, build->releases.last,
+                                                   image ? WorkloadKind::container : WorkloadKind::package)}}) ==
+                  std::vector<std::string>());
+        // By the table's own columns, without the rules.
+        const Capability gpu = machine.gpus.front().capability;
+        const auto cubin_runs = [&](Arch arch) {
+          return catalog::modern(arch.capability) == gpu ||
+                 (arch.capability.major() == gpu.major() && arch.capability <= gpu);
+        };
+        const auto ptx_runs = [&](Arch arch) { return arch.capability <= gpu; };
+        RC_ASSERT(build->cubins.empty() || std::ranges::any_of(build->cubins, cubin_runs) ||
+                  std::ranges::any_of(build->ptx, ptx_runs));
+        for (const Demand& pin : catalog::pins_on(*build, machine.platform()))
+          for (const Option& other : all)
+            RC_ASSERT(other.package != pin.name ||
+                      pin.allows(PackageVersion::parse(other.version).value_or(PackageVersion())));
+      }
     }
   }));
+}
+
+// By the pins alone, without the rules.
+std::vector<std::string> broken_pins(const Stack& stack) {
+  std::vector<std::string> broken;
+  for (const Package& package : stack.packages)
+    for (const Demand& pin : package.pins)
+      for (const Package& other : stack.packages)
+        if (other.name == pin.name && other.version && !pin.allows(*other.version))
+          broken.push_back(package.name + " " + pin.name);
+  return broken;
+}
+
+// What pip installs for a few releases, one after the other, and at times a package that pins one of them.
+Stack any_stack() {
+  Stack stack{.platform = {.python = Version(3, any_of(std::array{10, 11, 12}))}};
+  for (int count = any_of(std::array{1, 2, 3}); count > 0; --count) {
+    const auto& build = any_of(catalog::releases_of(any_of(python_packages())));
+    catalog::install({{{Demand::exactly(build.name(), build.version)}}}, stack);
+  }
+  stack.entries.clear();
+  if (const Package pinned = stack.packages.empty() ? Package() : any_of(stack.packages);
+      pinned.version && any_of(std::array{true, false}))
+    stack.packages.push_back({.name = "app",
+                              .version = PackageVersion(Version(1)),
+                              .pins = {{pinned.name, {}, {{any_of(std::array{"==", "<=", ">="}), *pinned.version}}}}});
+  return stack;
+}
+
+TEST(Property, NoFixBreaksAPin) {
+  int changes = 0;
+  EXPECT_TRUE(rc::check([&] {
+    const Stack stack = any_stack();
+    Machine machine{.gpus = {catalog::gpu_with({any_of(std::array{61, 70, 75, 80, 89, 90, 100, 120})})},
+                    .python = stack.platform.python};
+    advice::set_driver(machine, *any_of(advice::branches_for(machine)));
+    const Facts facts{{{machine}, catalog::workloads_of(stack, "env")}};
+    const auto before = broken_pins(stack);
+    for (const Finding& finding : rules::conflicts(facts.setup)) {
+      for (const advice::Proposal& proposal :
+           finding.is_error() ? advice::proposals_for(finding, facts) : advice::Proposals()) {
+        auto changed = facts.setup;
+        if (proposal.change) proposal.change(changed);
+        const Stack* after = nullptr;
+        for (const Workload& workload : changed.workloads)
+          if (workload.stack && workload.stack != facts.setup.workloads.front().stack) after = workload.stack.get();
+        if (after == nullptr) continue;
+        ++changes;
+        RC_LOG() << finding.summary.text() << ": " << proposal.fix.command << "\n";
+        for (const std::string& pin : broken_pins(*after)) RC_ASSERT(has(before, pin));
+        // The command names no release but those that were checked.
+        for (const std::string_view word : words(proposal.fix.command, " \""))
+          if (const auto demand = Demand::parse(word); demand && demand->pinned() != nullptr)
+            if (const Package* package = catalog::find_by(after->packages, demand->name, &Package::name))
+              RC_ASSERT(package->version == *demand->pinned());
+      }
+    }
+  }));
+  EXPECT_GT(changes, 20);
 }
 
 TEST(Property, EachToolkitAndDriverOfFitServesTheGpu) {
   EXPECT_TRUE(rc::check([] {
     const Machine asked = any_machine();
     for (const std::string package : {"toolkit", "driver"}) {
-      for (const Option& option : app::fit({package, {asked}}).options) {
+      for (const Option& option : app::fit({{package}, {asked}}).options) {
         Machine machine = asked;
         const auto driver = Version::parse(package == "driver" ? option.version : option.needs_driver);
         if (driver && machine.gpus.front().kind != GpuKind::jetson)

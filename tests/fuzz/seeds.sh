@@ -5,7 +5,7 @@ repository=$(realpath "$(dirname "$0")/../..")
 cuwhy=$(realpath "$1")
 seeds=$(realpath -m "$2")
 PATH=${CUWHY_TOOLS:-$HOME/.cache/cuwhy}/cuda-12.9/bin:$PATH
-mkdir -p "$seeds"/{log,binary,archive,environment,image,dockerfile,machine,snapshot,arguments,answers}
+mkdir -p "$seeds"/{log,binary,archive,environment,image,dockerfile,project,machine,snapshot,arguments,answers}
 cd "$(mktemp -d)"
 trap 'rm -rf "$PWD"' EXIT
 
@@ -115,6 +115,11 @@ archives() {
   cp "$to/conda.tar.zst" pkg-a.tar.zst && zip -q0 "$to/conda.zip" pkg-a.tar.zst
 }
 
+projects() {
+  local folder
+  for folder in "$repository"/tests/check/projects/*; do bundle "$folder" >"$seeds/project/${folder##*/}"; done
+}
+
 dockerfiles() {
   cat >"$seeds/dockerfile/stages" <<'END'
 # escape=\
@@ -156,6 +161,7 @@ environments
 images
 archives
 dockerfiles
+projects
 machines
 write "$seeds/arguments/ngc" 'gpu[01-04,08],r[1-2]n[9-11]\nnvcr.io/nvidia/tensorflow:19.01-py3\ntorch==2.1\nk80\n410.48\n10.1\nx86_64\nlinux\n3.8'
 write "$seeds/arguments/cuda" 'a1,a2\nnvidia/cuda:12.4.1-cudnn-devel-ubuntu22.04\ntoolkit\nsm_90a\n32.0.15.6094\n\n\nwindows'

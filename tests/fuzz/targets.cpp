@@ -173,15 +173,21 @@ void arguments(std::string_view bytes, Depth depth) {
   if (name && !name->tag.empty() && !contains(line(1), "//"))
     render(app::check({.paths = {line(1)}, .machines = machines, .described = true}, no_progress));
   unless_refused([&] { render(app::flags(machines)); });
-  if (!line(2).empty()) render(app::fit({line(2), machines, true}));
+  if (!line(2).empty()) render(app::fit({{line(2), line(9)}, machines, true}));
 }
 
 constexpr std::array kTargets = {
-    Target{"log", log},         Target{"binary", device_code},
-    Target{"archive", file},    Target{"environment", folder},
-    Target{"image", folder},    Target{"dockerfile", dockerfile},
-    Target{"machine", root},    Target{"snapshot", snapshots},
-    Target{"answers", answers}, Target{"arguments", arguments},
+    Target{"log", log},
+    Target{"binary", device_code},
+    Target{"archive", file},
+    Target{"environment", folder},
+    Target{"image", folder},
+    Target{"dockerfile", dockerfile},
+    Target{"project", folder},
+    Target{"machine", root},
+    Target{"snapshot", snapshots},
+    Target{"answers", answers},
+    Target{"arguments", arguments},
 };
 
 }  // namespace

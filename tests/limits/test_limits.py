@@ -148,6 +148,35 @@ dockerfile("stages of a Dockerfile", ["FROM a"] * 256, "256 stages")
 dockerfile("variables of a Dockerfile", [f"ENV A{n}=1" for n in range(1030)], "1024 variables")
 dockerfile("compile steps of a Dockerfile", ["RUN nvcc a.cu"] * 257, "256 steps")
 dockerfile("expansion of variables in an instruction", ["ENV A=" + "a" * 4000, "RUN echo " + "$A" * 17], "64 KiB")
+dockerfile("paths that a Dockerfile copies", ["COPY " + "a " * 100] * 42, "4096 paths")
+
+
+def project(name, file, content, said, status=2):
+    limit(name, f"cuwhy check {file}", status, said)(lambda: write(file, content))
+
+
+def chain(count, line):
+    for n in range(count):
+        write(f"requirements{n}.txt", line(n))
+
+
+project("size of a project's files", "requirements.txt", "a" * 17 * MIB, "16 MiB")
+project("lines of a project's file", "requirements.txt", "\n" * (MIB + 1), "1,048,576 lines")
+project("entries for CUDA packages in a project", "requirements.txt", "torch\n" * 1025, "1024 times")
+project("indexes of a project", "requirements.txt", "".join(f"-f x{n}\n" for n in range(65)), "64 indexes")
+project("values in a TOML or YAML file", "uv.lock", "a = [" + "1,\n" * 600000 + "]", "524,288 values")
+project("dots in a line of TOML", "pyproject.toml", "a." * 2000 + "a = 1", "1024 dots")
+project("nesting in a TOML or YAML file", "environment.yml", "[" * 100000, "limit of 32")
+project("services of a Compose file", "compose.yaml", "services:\n" + "".join(f" a{n}: {{}}\n" for n in range(257)), "256 services")
+limit("files of a project", "cuwhy check requirements0.txt", 2, "256 files")(
+    lambda: chain(300, lambda n: "" if n else "".join(f"-r requirements{m}.txt\n" for m in range(1, 300)))
+)
+limit("requirements files inside each other", "cuwhy check requirements0.txt", 2, "16 files")(
+    lambda: chain(20, lambda n: f"-r requirements{n + 1}.txt")
+)
+limit("scripts that a Dockerfile runs", "cuwhy check Dockerfile", 3, "has not read")(
+    lambda: (write("a.sh", "true"), write("Dockerfile", "FROM ubuntu:22.04\nCOPY a.sh .\n" + "RUN sh a.sh\n" * 65))
+)
 
 limit("file of the machine", "cuwhy snapshot --root .", 0, '"distribution"')(
     lambda: write("etc/os-release", "ID=debian\nPRETTY_NAME=Debian\n", 4096 * MIB)

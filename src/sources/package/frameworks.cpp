@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "catalog/packages.hpp"
 #include "catalog/software.hpp"
 #include "model/strings.hpp"
 #include "sources/package/device_code.hpp"
@@ -154,7 +155,11 @@ std::vector<Framework> frameworks_in(const io::FileTree& tree, const Environment
     frameworks.push_back(std::move(framework));
   }
   const auto has_cuda = [](const Framework& framework) { return !framework.workload.cpu_only; };
-  if (std::ranges::any_of(frameworks, has_cuda))
+  const auto brings_cuda = [](const Distribution& package) {
+    const catalog::Software* software = catalog::software_distributed_as(package.name);
+    return software != nullptr && software->kind != catalog::Software::Kind::framework;
+  };
+  if (std::ranges::any_of(frameworks, has_cuda) || std::ranges::any_of(environment.packages, brings_cuda))
     std::erase_if(frameworks, [&](const Framework& one) {
       return !has_cuda(one) && one.files.empty() && !catalog::software_of(one.workload.package).hosts_extensions;
     });

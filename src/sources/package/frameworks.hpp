@@ -21,8 +21,8 @@ struct Framework {
   bool holds(const std::string& path) const;
 };
 
-// From the metadata alone. A framework without CUDA is left out where another has it, because packages often bring one
-// for their CPU work. PyTorch never is.
+// From the metadata alone. A framework without CUDA is left out where another package has it, because packages often
+// bring one for their CPU work. PyTorch never is.
 std::vector<Framework> frameworks_in(const io::FileTree& tree, const Environment& environment);
 
 // The quick look of `doctor`, in milliseconds: each framework with the architectures of its main library. A library

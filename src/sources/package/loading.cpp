@@ -12,6 +12,13 @@ namespace {
 using binary::Kind;
 using catalog::Role;
 
+// Its package imports PyTorch before it opens the file, which so finds the libraries that PyTorch has loaded.
+bool is_loaded_after_host(std::string_view path) {
+  const size_t site = path.rfind("-packages/");
+  return site != std::string_view::npos &&
+         catalog::software_of(split(path.substr(site + 10), '/').front()).published.extends;
+}
+
 class Follower {
  public:
   Follower(Contents& contents, const SurveyOptions& options, Survey& into)
@@ -48,7 +55,7 @@ class Follower {
       const Framework* own = contents_.framework_holding(file.path);
       const bool extends_torch =
           torch != nullptr && own != torch && file.workload.links_torch && !role_of(file.workload.soname);
-      const Framework* base = extends_torch ? torch : own;
+      const Framework* base = extends_torch || (own == nullptr && is_loaded_after_host(file.path)) ? torch : own;
       binary::Process process = base != nullptr ? import(*base) : binary::Process();
       const size_t position = process.files.size();
       links_.load(process, file);

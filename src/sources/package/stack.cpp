@@ -52,7 +52,35 @@ Stack stack_of(const io::FileTree& tree, const Environment& environment, const s
     if (package.version) stack.packages.push_back(std::move(package));
   }
   catalog::pick_libraries(stack);
+  const auto brought = auxiliary_packages(tree, environment, stack);
+  for (Package& package : stack.packages)
+    package.auxiliary = brought.contains(package.name) && catalog::software_distributed_as(package.name) == nullptr;
   return stack;
+}
+
+std::set<std::string> auxiliary_packages(const io::FileTree& tree, const Environment& environment, const Stack& stack) {
+  std::set<std::string> brought;
+  std::vector<std::string> waiting;
+  for (const Package& package : stack.packages) {
+    const auto& published = catalog::software_distributed_as(package.name) != nullptr
+                                ? catalog::software_distributed_as(package.name)->published
+                                : catalog::software_of("").published;
+    if (published.pins_environment || published.ships == catalog::Software::Ships::run_time)
+      waiting.push_back(package.name);
+    // What it holds beside its source is a cache for some GPUs.
+    if (published.ships == catalog::Software::Ships::run_time && published.needs_nvcc && !published.extends)
+      brought.insert(package.name);
+  }
+  for (size_t i = 0; i < waiting.size(); ++i) {
+    const Distribution* package = catalog::find_by(environment.packages, waiting[i], &Distribution::name);
+    for (const std::string& line :
+         package != nullptr ? fields_of(tree, *package, "METADATA", "Requires-Dist") : std::vector<std::string>())
+      if (const auto need = Demand::parse(line); need && !contains(need->marker, "extra") &&
+                                                 !catalog::software_distributed_as(need->name) &&
+                                                 brought.insert(need->name).second)
+        waiting.push_back(need->name);
+  }
+  return brought;
 }
 
 const catalog::PublishedBuild* published_build(const io::FileTree& tree, const Distribution& package,

@@ -20,7 +20,7 @@ std::string variant_key(const Place& place, const std::string& path) {
   std::string key;
   for (const char c : within)
     if (!is_digit(c) || !(key.ends_with("cuda") || key.ends_with("cu") || key.ends_with("sm") || key.ends_with("sm_") ||
-                          key.ends_with("cuda_v")))
+                          key.ends_with("cuda_v") || key.ends_with("_torch")))
       key += c;
   return key == within ? "" : io::join_path(place.label, key);
 }
@@ -55,7 +55,11 @@ void keep_libraries_for_host(Contents& contents) {
 class Surveyor {
  public:
   Surveyor(Contents& contents, Survey& into)
-      : contents_(contents), place_(contents.place), tree_(*place_.tree), into_(into) {}
+      : contents_(contents),
+        place_(contents.place),
+        tree_(*place_.tree),
+        into_(into),
+        auxiliary_(auxiliary_packages(tree_, contents.environment, contents.stack)) {}
 
   void run() {
     const size_t first = into_.workloads.size();
@@ -99,6 +103,7 @@ class Surveyor {
                         .least_capability = known.least_capability,
                         .last_capability = known.last_capability,
                         .compiles = software->published.ships == catalog::Software::Ships::run_time,
+                        .finds_nvcc = known.finds_nvcc,
                         .own_compiler = known.own_compiler,
                         .path = place_.shown(package.metadata),
                         .owner = package.label()};
@@ -175,6 +180,8 @@ class Surveyor {
       workload.owner = owner->label();
       workload.name = std::string(base_name(entry.file.path)) + " (" + workload.owner + ")";
       workload.installer = owner->from_conda() ? "conda" : "pip";
+      workload.auxiliary = auxiliary_.contains(owner->name) && entry.framework == nullptr && !is_nvidias(entry.file) &&
+                           place_.holds(owner->metadata);
       for (const Framework& one : contents_.frameworks)
         if (std::ranges::any_of(one.owners, [&](const std::string& name) { return io::matches(name, owner->name); }))
           framework = &one;
@@ -214,6 +221,7 @@ class Surveyor {
       Workload& group = bare.try_emplace(workload.owner, Workload{.loose = std::vector<Image>()}).first->second;
       group.name = "the bare device code in " + (workload.owner.empty() ? place_.label : workload.owner);
       group.owner = workload.owner;
+      group.auxiliary = workload.auxiliary;
       group.path = place_.label;
       group.incidental = entries.size() > 1 && contents_.is_environment();
       for (const Unit& unit : workload.units)
@@ -226,6 +234,7 @@ class Surveyor {
   const Place& place_;
   const io::FileTree& tree_;
   Survey& into_;
+  std::set<std::string> auxiliary_;
 };
 
 }  // namespace

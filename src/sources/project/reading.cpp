@@ -123,7 +123,8 @@ void Reading::add(Dependency entry, const Platform& platform, Install& into, con
   if (brings_host && entry.spelling != Dependency::Spelling::locked)
     into.brought.push_back({std::string(catalog::extension_host().name), {}, {}, "", "", demand.origin});
   if (into.entries.size() + into.brought.size() >= kMostEntries) refuse_entries(demand.origin);
-  if (bears) into.entries.push_back(std::move(entry));
+  // It is a line beside which an edit can name the framework.
+  if (bears || (brings_host && entry.spelling != Dependency::Spelling::locked)) into.entries.push_back(std::move(entry));
 }
 
 void Reading::doubt(const Origin& where, const std::string& what) {

@@ -1,0 +1,1 @@
+pip install bitsandbytes==0.45.2
