@@ -236,6 +236,14 @@ def add_kernel_needs(rows: list[Row]) -> None:
             row["needs"] = f"torch=={series}.*"
 
 
+def add_jax_pins(rows: list[Row]) -> None:
+    """A plug-in's row stands for jax with it."""
+    plain = {row["releases"]: row["pins"] for row in rows if (row["name"], row.get("variant")) == ("jax", "cpu")}
+    for row in rows:
+        if row["name"] == "jax" and row["variant"] != "cpu":
+            row["pins"] = f"{plain.get(row['releases'], '')} {row['pins']}".strip()
+
+
 def add_companion_variants(rows: list[Row]) -> None:
     """PyTorch's index has torchvision and torchaudio in each variant of the torch that they were built with."""
     builds = [build for build in BUILDS if build["package"] == "torch"]
@@ -276,6 +284,7 @@ def main() -> None:
         seen = dict(zip(samples, pool.map(read, samples), strict=True))
     rows = [row for release in releases for row in rows_of(release, seen[release.sample])]
     add_kernel_needs(rows)
+    add_jax_pins(rows)
     add_companion_variants(rows)
     rows = sorted(folded(folded(rows, "platforms"), "releases"), key=lambda row: row["name"])
     path = DATA / "catalog/packages.tsv"

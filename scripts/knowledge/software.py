@@ -9,6 +9,7 @@ from vocabulary import Vocabulary
 KINDS = ("framework", "extension", "program", "closed", "app", "build-system")
 READERS = ("name", "torch", "tensorflow", "jax", "onnxruntime")
 SHIPS = ("unlisted", "code", "source", "run-time", "closed", "python")
+FLAGS = ("brings_runtime", "needs_no_cudnn", "index_per_variant", "extends", "pins_environment", "needs_nvcc", "optional")
 Row = dict[str, object]
 
 
@@ -21,12 +22,11 @@ def installed(table: Table) -> Row:
 
 
 def published(table: Table) -> Row:
-    flags = ("brings_runtime", "needs_no_cudnn", "index_per_variant", "extends", "pins_environment", "needs_nvcc")
     return {
         "ships": enumerator("Software::Ships", table.choice("ships", SHIPS, "unlisted")),
         **{key: table.texts(key) for key in ("distributions", "aliases", "rivals", "build_tools")},
         **{key: table.text(key) for key in ("index", "conda", "rebuild", "ngc_images", "own_images", "archive")},
-        **{key: table.flag(key) for key in flags},
+        **{key: table.flag(key) for key in FLAGS},
     }
 
 

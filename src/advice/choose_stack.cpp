@@ -19,8 +19,8 @@ std::optional<PackageVersion> host_pin(const PublishedBuild& build) {
   return pin != nullptr && pin->pinned() != nullptr ? std::optional(*pin->pinned()) : std::nullopt;
 }
 
-// The same release, the same series, and then the last release of each other series. An extension's first release for
-// a torch is the one that belongs to it.
+// The same release, then later ones before earlier ones: the same series, and then the last release of each other
+// series. An extension's first release for a torch is the one that belongs to it.
 void sort_by_distance(Builds& builds, const PackageVersion& from, const Software& software) {
   std::set<Version> series = {from.numbers().major_minor()};
   std::set<PackageVersion> versions = {from};
@@ -33,14 +33,14 @@ void sort_by_distance(Builds& builds, const PackageVersion& from, const Software
   const auto steps = [](const auto& all, const auto& one, const auto& other) {
     return std::distance(all.find(std::min(one, other)), all.find(std::max(one, other)));
   };
-  std::map<const PublishedBuild*, std::tuple<bool, bool, bool, std::ptrdiff_t, bool, std::ptrdiff_t>> distances;
+  std::map<const PublishedBuild*, std::tuple<bool, bool, bool, bool, std::ptrdiff_t, std::ptrdiff_t>> distances;
   for (const PublishedBuild* build : builds) {
     const auto apart = steps(series, from.numbers().major_minor(), build->version.numbers().major_minor());
     const bool moves = build->version != from;
     const bool is_sequel = moves && !software.published.pins_environment && host_pin(*build) &&
                            first_for_host[host_pin(*build)] != build->version;
     distances[build] = {
-        moves && (build->yanked || is_elsewhere(*build)),      build->recalled, is_sequel, apart, build->version < from,
+        moves && (build->yanked || is_elsewhere(*build)),      build->recalled, is_sequel, build->version < from, apart,
         apart == 0 ? steps(versions, from, build->version) : 0};
   }
   std::ranges::stable_sort(builds, {}, [&](const PublishedBuild* build) { return distances.at(build); });
@@ -110,8 +110,7 @@ std::optional<Builds> Chooser::newest(const Demands& wanted) {
   for (const bool only_pypi : {true, false}) {
     const auto choices = [&](const Software& software) {
       const auto is_it = [&](const Demand& demand) { return catalog::software_asked_by(demand) == &software; };
-      Builds builds = runnable(
-          software, software.published.ships == Software::Ships::run_time && std::ranges::none_of(wanted, is_it));
+      Builds builds = runnable(software, software.published.optional && std::ranges::none_of(wanted, is_it));
       std::erase_if(
           builds, [&](const PublishedBuild* one) { return only_pypi && is_elsewhere(*one) && one->has_twin_on_pypi; });
       return builds;
@@ -125,14 +124,17 @@ Builds Chooser::by_nearness(const Software& software, const Stack& stack, const 
   const Package* package = catalog::package_in(stack, software.name);
   const PublishedBuild* own = package != nullptr ? catalog::build_of(*package, stack.platform) : nullptr;
   const bool guilty = software.name == leeway.guilty;
-  const bool sideline = package != nullptr ? rules::is_sideline(stack, software.name)
-                                           : software.published.ships == Software::Ships::run_time;
+  const bool sideline = package != nullptr ? rules::is_sideline(stack, software.name) : software.published.optional;
   Builds builds = runnable(software, sideline && !guilty);
   // Another index is for another variant of the release that is there, or for what PyPI lacks.
   std::erase_if(builds, [&](const PublishedBuild* build) {
     const bool is_variant = package != nullptr && package->version == build->version;
     const bool of_host = software.published.index == catalog::extension_host().published.index;
     return is_elsewhere(*build) && (leeway.only_pypi || (build->has_twin_on_pypi && !is_variant && !of_host));
+  });
+  std::erase_if(builds, [&](const PublishedBuild* build) {
+    return guilty && leeway.brings_libraries && build->install == "toolkit" &&
+           build->cuda.major() != stack.system_cuda.value().value;
   });
   if (package == nullptr || !package->version) return builds;
   const bool stays = guilty ? leeway.may_stay && has(builds, own) : has(builds, own) || !leeway.all_must_run;

@@ -9,12 +9,13 @@ using catalog::Builds;
 
 // What a change to an environment may touch.
 struct Leeway {
-  std::string guilty;        // The package that must run afterwards.
-  bool may_stay = false;     // Its build may be the right one after all.
-  bool to_newest = false;    // The catalog sees no fault in it, so a near release is no better.
-  bool host_stays = false;   // The framework that it extends.
-  bool all_must_run = true;  // Else those that stay as they are need not.
-  bool only_pypi = false;    // No variant from an index other than the framework's.
+  std::string guilty;             // The package that must run afterwards.
+  bool may_stay = false;          // Its build may be the right one after all.
+  bool brings_libraries = false;  // It must bring CUDA's, or be for those that the system has.
+  bool to_newest = false;         // The catalog sees no fault in it, so a near release is no better.
+  bool host_stays = false;        // The framework that it extends.
+  bool all_must_run = true;       // Else those that stay as they are need not.
+  bool only_pypi = false;         // No variant from an index other than the framework's.
   bool drops_auxiliary = false;
   Demands limits;
 };

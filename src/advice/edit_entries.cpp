@@ -120,7 +120,7 @@ class Editor {
 std::string respelled(const Dependency& entry, const PublishedBuild& build, bool tagged) {
   const std::string whole = requirement_of(build, tagged);
   if (entry.spelling == Written::poetry) return build.version.text();
-  const bool keeps_name = entry.demand.name == build.name() && !contains(build.requirement, "[cuda");
+  const bool keeps_name = entry.demand.name == build.name() && !contains(build.requirement, "cuda");
   return keeps_name && !entry.demand.extras.empty() ? entry.demand.with_extras() + whole.substr(whole.find("=="))
                                                     : whole;
 }
@@ -159,7 +159,12 @@ bool follows_framework(const Dependency& entry) {
 
 std::vector<Dependency> entries_beside(const Builds& changed, const Stack& stack) {
   std::vector<Dependency> entries = stack.entries;
-  std::erase_if(entries, [&](const Dependency& entry) { return in_place_of(entry, changed).has_value(); });
+  std::erase_if(entries, [&](const Dependency& entry) {
+    const auto refuses = [&](const PublishedBuild* build) {
+      return is_about(entry, build->package) && !satisfies(*build, entry.demand);
+    };
+    return in_place_of(entry, changed) || std::ranges::any_of(changed, refuses);
+  });
   return entries;
 }
 

@@ -109,11 +109,15 @@ void propose_matching_packages(const Problem& problem, Proposals& proposals) {
     return propose_own_nvcc(problem, proposals);
   if (compiles && problem.is({Cause::gpu_lacks_feature})) return propose_without(problem, proposals);
 
+  if (workload != nullptr && workload->planned && problem.is({Cause::library_conflict}) &&
+      catalog::software_of(workload->package).published.rivals.size() > 0)
+    return proposals.push_back(exact({"Take the package without CUDA out of the requirements."}, nullptr));
+
   const std::string name = guilty_name(problem);
   const auto other_cuda = problem.is({Cause::library_not_found}) ? hosts_other_cuda(problem, name) : std::nullopt;
   const bool planned = workload != nullptr && workload->planned;
   if (!other_cuda && !problem.is({Cause::extension_mismatch}) &&
-      !(planned && problem.is({Cause::version_conflict, Cause::library_conflict})) &&
+      !(planned && problem.is({Cause::version_conflict, Cause::library_conflict, Cause::library_not_found})) &&
       !(compiles && problem.is({Cause::toolkit_too_old})))
     return;
   const Software* known = catalog::software_asked_by({name});

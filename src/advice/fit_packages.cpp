@@ -44,8 +44,8 @@ class Fitter {
 
   Report run(bool why) {
     const auto builds = chooser_.newest(wanted_);
-    if (why) list_rejected(builds.value_or(Builds()));
-    if (!builds) return nothing_fits();
+    if (!builds) return nothing_fits(why);
+    if (why) list_rejected(*builds, wanted_);
     const auto is_slow = [&](const PublishedBuild* build) {
       return chooser_.judged(build)->runs() && !chooser_.judged(build)->native();
     };
@@ -72,7 +72,7 @@ class Fitter {
       if (build != &lead && !alone) option.with.push_back({build->name(), build->version.text(), build->variant});
     for (const PublishedBuild* build : builds)
       if (const Candidate* judged = chooser.judged(build); !judged->runs())
-        option.note += " " + judged->objection->summary.text() + ", so what is compiled with it will not work.";
+        option.note += " " + judged->objection->summary.text() + "; what needs it will not work.";
     std::vector<std::string> lacking;
     for (const std::string_view name : alone ? catalog::extension_host().installed.companions : catalog::Texts())
       if (catalog::software_of(name).published.extends && catalog::build_among(named, name) == nullptr)
@@ -84,6 +84,9 @@ class Fitter {
           !contains(option.note, "own index"))
         option.note += fmt::format(" Its makers' own index should have {} (`cuwhy fit {}=={}`).", later.name(),
                                    lead.name(), later.build->version.text());
+    if (std::ranges::count_if(
+            names_, [](const auto& name) { return catalog::software_of(name).published.pins_environment; }) > 1)
+      option.note += " Both pin far more than cuwhy sees; if the installer refuses, give each its own environment.";
     option.note = trim(option.note);
     return option;
   }
@@ -132,7 +135,7 @@ class Fitter {
   }
 
   // The set-up of the builds that are nearest to fitting. Without any, each demand has its way, as in a project.
-  Setup nearest_to(const Demands& wanted) {
+  Setup nearest_to(const Demands& wanted, bool with_the_rest = false) {
     Stack stack{.platform = machines().front().platform(), .keeper = Stack::Keeper::nobody, .installed_at_once = true};
     for (const Demand& demand : wanted) stack.entries.push_back({demand});
     for (Chooser& chooser : looser_)
@@ -150,6 +153,12 @@ class Fitter {
                                                            catalog::package_in(stack, build->package) == nullptr))
           stack = with_builds(std::move(stack), {build});
     }
+    for (const Demand& demand : with_the_rest ? wanted_ : Demands()) {
+      if (has(wanted, demand)) continue;
+      stack.entries.push_back({demand});
+      if (catalog::package_in(stack, package_asked_by(demand)) == nullptr)
+        stack.packages.push_back({catalog::releases_of(package_asked_by(demand)).front().name()});
+    }
     for (Package& package : stack.packages)
       package.requested = has(names_, catalog::software_distributed_as(package.name)->name);
     Setup setup{machines(), catalog::workloads_of(std::move(stack), "")};
@@ -165,16 +174,19 @@ class Fitter {
   // The two things that clash.
   std::optional<Finding> obstacle_in(const Setup& setup) {
     std::optional<Finding> found;
-    for (Finding& finding : rules::conflicts(setup))
-      if (finding.blame.workload && finding.severity != Severity::note && !found) found = std::move(finding);
+    const Findings all = rules::conflicts(setup);
     for (size_t i = 0; i < setup.workloads.size() && !found; ++i) {
+      for (const Finding& finding : all)
+        if (finding.blame.workload == i && finding.is_error()) return finding;
       const Stack& stack = *setup.workloads[i].stack;
       const std::string& package = setup.workloads[i].package;
       const PublishedBuild* build = catalog::build_of(*catalog::package_in(stack, package), stack.platform);
       const Candidate* judged = build != nullptr ? chooser_.judged(build) : nullptr;
-      if (judged != nullptr && !judged->native() && !rules::is_sideline(stack, package))
+      if (judged != nullptr && !judged->runs() && !rules::is_sideline(stack, package))
         (found = judged->objection)->blame.workload = i;
     }
+    for (const Finding& finding : all)
+      if (finding.blame.workload && finding.severity == Severity::warning && !found) found = finding;
     return found;
   }
 
@@ -200,8 +212,9 @@ class Fitter {
     return obstacle ? obstacle->summary.text() : "needs another CUDA or Python than the others";
   }
 
-  void list_rejected(const Builds& chosen) {
+  void list_rejected(const Builds& chosen, const Demands& about) {
     for (const std::string& name : names_) {
+      if (std::ranges::find(about, name, package_asked_by) == about.end()) continue;
       const PublishedBuild* taken = catalog::build_among(chosen, name);
       const PublishedBuild* last = nullptr;
       for (const Candidate& candidate : chooser_.candidates(name)) {
@@ -231,20 +244,24 @@ class Fitter {
     return core;
   }
 
-  Report nothing_fits() {
+  Report nothing_fits(bool why) {
     const Demands core = clashing();
+    if (why) list_rejected({}, core);
     std::vector<std::string> texts;
     for (const Demand& demand : core) texts.push_back(demand.origin.text);
     report_.verdict = Verdict::fails;
     report_.headline = core.size() > 1
                            ? fmt::format("{} do not go together on {}.", spoken_list(texts), gpu_names(machines()))
                            : fmt::format("No build of {} fits {}.", texts.front(), gpu_names(machines()));
-    const Facts facts{nearest_to(core)};
+    Facts facts{nearest_to(core, true)};
     auto finding = obstacle_in(facts.setup);
     if (!finding) {
       report_.headline += " Each release needs a package, a CUDA or a Python that rules out the rest (--why).";
       return std::move(report_);
     }
+    if (finding->cause == Cause::platform_mismatch && core.size() == 1)
+      report_.headline = fmt::format("No build of {} is for this platform and Python.", texts.front());
+    facts.details[Detail::package] = facts.setup.workloads.at(finding->blame.workload.value()).package;
     finding->severity = Severity::error;
     finding->confidence = Confidence::certain;  // It is the catalog that was asked.
     add_fixes(*finding, facts);

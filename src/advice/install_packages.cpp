@@ -82,6 +82,8 @@ class PipCommands {
     }
     for (const PublishedBuild* build : builds_)
       for (const std::string_view tool : published(*build).build_tools) add_once(plain, std::string(tool));
+    for (const auto& [option, names] : forced_)
+      commands_.push_back(fmt::format("{} install --force-reinstall --no-deps {}{}", pip_, spelled(names), option));
     // NumPy is on PyTorch's index too.
     for (const std::string& need : undeclared_needs(builds_, machine_, old_))
       (plain.empty() && !indexed.empty() ? indexed : plain).push_back(need);
@@ -116,7 +118,11 @@ class PipCommands {
   }
 
   void add(const PublishedBuild& build, bool on_index, Strings& words) {
-    const bool replaces = is_there(build, old_) && !(&build == host_among(builds_) && is_unchanged(build, old_));
+    // A text does not show the companions.
+    const bool may_be_there = old_ != nullptr && !old_->complete && on_index && published(build).index_per_variant;
+    const Package* old = old_ != nullptr ? catalog::package_in(*old_, build.package) : nullptr;
+    const bool replaces = (old != nullptr ? is_there(build, old_) && (old->version || may_be_there) : may_be_there) &&
+                          !(&build == host_among(builds_) && is_unchanged(build, old_));
     const bool tagged = on_index ? old_ != nullptr : !build.on_pypi;
     const std::string requirement = requirement_of(build, tagged);
     words.push_back(requirement);
@@ -128,10 +134,8 @@ class PipCommands {
     const Strings rivals(published(build).rivals.begin(), published(build).rivals.end());
     if (old_ != nullptr && !rivals.empty())
       uninstall(rivals);
-    else if (replaces && !contains(requirement, "+") && !contains(requirement, "[") &&
-             (catalog::package_in(*old_, build.package)->version || on_index))
-      commands_.push_back(fmt::format("{} install --force-reinstall --no-deps {}{}", pip_, spelled({requirement}),
-                                      on_index ? " --index-url " + catalog::index_of(build) : ""));
+    else if (replaces && !contains(requirement, "+") && !contains(requirement, "["))
+      forced_[on_index ? " --index-url " + catalog::index_of(build) : ""].push_back(requirement);
   }
 
   // What does not declare NVIDIA's wheels does not look into them either.
@@ -161,6 +165,7 @@ class PipCommands {
   std::string pip_;
   Strings commands_;
   Strings options_;
+  std::map<std::string, Strings> forced_;  // By their index: those that an installer would take to be there.
 };
 
 // The toolkit with which the builds' own kernels are compiled; nothing if they bring them all.
@@ -356,7 +361,7 @@ std::string install_note(const Builds& builds, Chooser& chooser, bool of_driver)
                                   build->cuda.text(), published(*build).needs_no_cudnn ? "" : " and cuDNN"));
     if (toolkit && published(*build).needs_nvcc) notes.push_back(compiler_note(*build, *toolkit));
     if (!build->note.empty()) notes.push_back(build->note);
-    if (!build->needs.empty() && build->needs.front().name.starts_with("nvidia-"))
+    if (catalog::needs_nvidias_wheels(*build))
       notes.push_back(build->name() +
                       " finds NVIDIA's wheels only on the loader's path, or once torch has loaded them.");
     if (build->recalled || build->inferred)

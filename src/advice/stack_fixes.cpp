@@ -56,6 +56,7 @@ class Exchange {
                .may_stay = is_among_packages(problem) ||
                            (problem.is({Cause::cpu_only_build}) && own.variant != "cpu") ||
                            problem.is({Cause::platform_mismatch}),
+               .brings_libraries = problem.is({Cause::library_not_found}) && stack_.system_cuda,
                .to_newest = is_sound && problem.finding.supposed() && !is_among_packages(problem) &&
                             !problem.is({Cause::cpu_only_build})};
   }
@@ -112,7 +113,9 @@ class Exchange {
       const Package* old = catalog::package_in(stack_, build->package);
       return build->recalled || is_elsewhere(*build) || (old != nullptr && old->from_conda);
     };
-    return {fix, change(changed), is_among_packages(problem_), std::ranges::any_of(changed, is_guess)};
+    return {fix, change(changed), is_among_packages(problem_), std::ranges::any_of(changed, is_guess),
+            catalog::software_of(guilty_).published.extends && host_runs() &&
+                catalog::build_among(changed, catalog::extension_host().name) != nullptr};
   }
 
  private:
@@ -148,8 +151,8 @@ class Exchange {
         return catalog::find_by(other->pins, build->name(), &Demand::name) != nullptr;
       };
       // Of a wheel's several libraries, the right one is loaded by itself.
-      const bool same_wheel = old != nullptr && old->version == build->version && published.extends &&
-                              published.index.empty() && !compiled;
+      const bool same_wheel =
+          old != nullptr && old->version == build->version && published.extends && published.index.empty() && !compiled;
       const bool is_brought = old == nullptr && build->on_pypi && build->package != catalog::extension_host().name &&
                               std::ranges::any_of(builds, pins_it);
       if ((is_new(build) && !same_wheel && !is_brought) || (compiled && new_host && stack_.keeper == Keeper::installer))
@@ -166,8 +169,11 @@ class Exchange {
     const bool host_changes = catalog::build_among(changed, catalog::extension_host().name) != nullptr;
     const PublishedBuild& first = *changed.front();
     std::string text = (stack_.keeper <= Keeper::installer ? "Install " : "Use ") + real_.judged(&first)->name();
-    if (stack_.keeper > Keeper::installer && !is_new(&first) && entries_beside(changed, stack_).size() < stack_.entries.size())
-      return "Ask for a release that " + real_.judged(&first)->name() + " accepts.";
+    if (stack_.keeper > Keeper::installer && !is_new(&first) && problem_.is({Cause::library_not_found}))
+      return "Have " + first.name() + " installed with NVIDIA's wheels. " + install_note(changed, real_, false);
+    if (stack_.keeper > Keeper::installer && !is_new(&first) &&
+        entries_beside(changed, stack_).size() < stack_.entries.size())
+      return "Keep " + real_.judged(&first)->name() + ", and ask for nothing that rules it out.";
     if (host != nullptr && host->version && !host_changes && is_among_packages(problem_))
       text += ", which goes with your " + host->label();
     else if (!machine.gpus.empty())
@@ -193,12 +199,23 @@ class Exchange {
   void spell(const Builds& named, const Builds& changed, const Machine& machine, Fix& fix) const {
     if (!stack_.files.empty() && stack_.keeper != Keeper::compiled &&
         edit_entries(named, changed, stack_, machine, fix)) {
+      const auto is_application = [](const PublishedBuild* one) {
+        return catalog::software_of(one->package).published.pins_environment;
+      };
+      if (std::ranges::any_of(changed, is_application))
+        fix.summary += " It pins much that cuwhy does not see, so your other pins may have to follow.";
       if (stack_.keeper == Keeper::poetry) fix.summary += " Then run `poetry lock`.";
     } else if (stack_.keeper == Keeper::uv || stack_.keeper == Keeper::poetry) {
       fix.command = add_command(named, machine, stack_);
     } else {
       fix.command = install_command(named, machine, stack_.keeper == Keeper::nobody ? nullptr : &stack_);
-      if (stack_.keeper <= Keeper::installer || fix.where == Place::dockerfile) return;
+      if (stack_.keeper <= Keeper::installer || (fix.where == Place::dockerfile && stack_.keeper != Keeper::compiled))
+        return;
+      std::vector<std::string> lines;
+      for (const PublishedBuild* build : named) lines.push_back(requirement_of(*build, !build->on_pypi));
+      for (const PublishedBuild* build : named)
+        if (!build->on_pypi) add_once(lines, "--extra-index-url " + catalog::index_of(*build));
+      fix.command = join(lines, " ");
       fix.summary += stack_.keeper == Keeper::compiled
                          ? " Put these in the file that this one is compiled from, and compile it again."
                          : " Make the project ask for these.";
@@ -291,10 +308,15 @@ Stack stack_with(const Problem& problem, const std::string& package) {
 Proposals change_packages(const Problem& problem, const std::string& package, const Machines& machines,
                           const std::string& lead) {
   Stack stack = stack_with(problem, package);
-  if (problem.is({Cause::library_not_found}))
+  if (problem.is({Cause::library_not_found}) && problem.context.knows(Detail::library))
     for (Package& own : stack.packages)
       if (&own == catalog::package_in(stack, package))
         own.cuda = catalog::cuda_of_soname(problem.context.detail(Detail::library));
+  const auto is_for_cpu = [](const Dependency& entry) {
+    return contains(entry.group, "--optional") && contains(entry.group, "cpu");
+  };
+  if (problem.is({Cause::cpu_only_build}) && std::ranges::any_of(stack.entries, is_for_cpu))
+    return {exact({"Install the project with its extra for CUDA, in place of the one for the CPU."}, nullptr)};
   const Software& software = catalog::software_of(package);
   const Package* host = catalog::package_in(stack, catalog::extension_host().name);
   Exchange exchange(problem, package, stack, machines);
@@ -308,14 +330,15 @@ Proposals change_packages(const Problem& problem, const std::string& package, co
       break;
     if (!builds) continue;
     proposals.push_back(exchange.proposal(*builds, lead));
-    proposals.back().last_resort =
-        !host_stays && !stack.complete && software.published.extends && !software.published.pins_environment;
     if (std::ranges::none_of(*builds, [](const PublishedBuild* build) { return is_elsewhere(*build); })) break;
     auto plain = exchange.solve(host_stays, true);
     if (!plain) plain = exchange.solve(false, true);
     if (plain) proposals.push_back(exchange.proposal(*plain, lead));
     break;
   }
+  // A text does not show what else rests on a framework that works.
+  for (Proposal& proposal : proposals)
+    proposal.last_resort = proposal.last_resort && !stack.complete && !software.published.pins_environment;
   return proposals.empty() && lead.empty() ? past_other_pins(problem, package, stack, machines) : proposals;
 }
 

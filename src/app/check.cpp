@@ -189,7 +189,8 @@ class Checker {
     std::vector<std::string> owners;
     std::erase_if(findings, [&](const Finding& finding) {
       const Workload& workload = setup.workloads.at(finding.blame.workload.value());
-      const bool unused = finding.severity == Severity::note && !workload.compiles && !workload.planned &&
+      const bool unused = finding.severity == Severity::note && !workload.compiles &&
+                          workload.kind == WorkloadKind::binary && !workload.planned &&
                           (finding.cause != Cause::jit_only || workload.auxiliary);
       if (unused && finding.cause != Cause::jit_only) add_once(owners, std::string(split(workload.owner, ' ').front()));
       return unused;
@@ -241,6 +242,7 @@ struct Inputs {
   Findings findings;  // Of Dockerfiles.
   std::vector<Doubt> doubts;
   std::vector<std::string> plain_projects;  // Of the last input: its files that name no CUDA package.
+  std::vector<std::string> files_read;
 };
 
 // Reads one file, folder or image. False if it has nothing to do with CUDA.
@@ -258,6 +260,7 @@ bool read_input(const std::string& path, const CheckRequest& request, const pack
     std::ranges::move(dockerfile_findings(*known, request.machines), std::back_inserter(inputs.findings));
     std::ranges::move(doubts_about(path, *known, request.machines), std::back_inserter(inputs.doubts));
     for (const std::string& assumption : known->assumptions) add_once(survey.assumptions, assumption);
+    extend(inputs.files_read, known->files_read);
   }
   const auto counts = [&](const Workload& workload) {
     return concerns_cuda(workload) ||
@@ -282,13 +285,19 @@ Inputs read_inputs(const CheckRequest& request, const package::SurveyOptions& op
     std::vector<std::string> passed_over;
     bool counts = false;
     inputs.plain_projects.clear();
+    inputs.files_read.clear();
     for (const std::string& file : container::project_inputs(path, passed_over))
-      counts = read_input(file, request, options, inputs) || counts;
+      // What a Dockerfile installs is judged there, beside whatever else it installs.
+      if (!has(inputs.files_read, file)) counts = read_input(file, request, options, inputs) || counts;
+    std::erase_if(passed_over, [&](const std::string& file) { return has(inputs.files_read, file); });
     if (!passed_over.empty() && (counts || !inputs.plain_projects.empty()))
       inputs.survey.assumptions.push_back(spoken_list(passed_over) + (passed_over.size() > 1 ? " are" : " is") +
                                           " not installed");
     if (read_input(path, request, options, inputs) || counts) continue;
-    if (inputs.plain_projects.empty())
+    if (inputs.plain_projects.empty() && !passed_over.empty())
+      inputs.doubts.push_back({fmt::format("cuwhy has not read {}; name a requirements file or the environment.",
+                                           spoken_list(passed_over))});
+    else if (inputs.plain_projects.empty())
       inputs.without_cuda.push_back(path);
     else
       inputs.doubts.push_back({io::stream_name(path) +
@@ -303,7 +312,7 @@ Inputs read_inputs(const CheckRequest& request, const package::SurveyOptions& op
 Report check(const CheckRequest& request, const package::Progress& progress) {
   const bool targeted = !request.machines.at(0).gpus.empty();
   Machines machines = machines_to_try(request.machines);
-  auto [survey, with_cuda, without_cuda, findings, doubts, plain_projects] =
+  auto [survey, with_cuda, without_cuda, findings, doubts, plain_projects, files_read] =
       read_inputs(request, {[&](const Workload& workload) { return rules::wishes_for(workload, machines); }, progress,
                             request.variables, targeted && !request.described});
   for (Finding& finding : findings)

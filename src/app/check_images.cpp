@@ -135,6 +135,7 @@ std::vector<Doubt> doubts_about(const std::string& input, const Container& conta
 void report_doubts(const std::vector<Doubt>& doubts, const Machines& described, Report& report) {
   Table commands{"To find out, run"};
   for (const Doubt& doubt : doubts) {
+    if (contains(report.headline, doubt.text)) continue;
     report.headline += (report.headline.empty() ? "" : " ") + doubt.text;
     if (doubt.input.empty()) continue;
     const std::string command = command_for(doubt, target_options(described));

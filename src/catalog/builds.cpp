@@ -136,7 +136,7 @@ Workload workload_of(const PublishedBuild& build, const Version& release, Worklo
   workload.cpu = build.cpu;
   workload.l4t = build.l4t;
   const auto for_old_jetson = [](Arch arch) { return is_jetson(arch.capability) && arch.capability.major() < 10; };
-  workload.for_servers = build.cpu == "aarch64" && !build.l4t && !build.cuda.empty() &&
+  workload.for_servers = build.cpu == "aarch64" && !build.l4t && !build.cuda.empty() && !workload.compiles &&
                          (ngc || std::ranges::none_of(build.cubins, for_old_jetson));
   if (!container) workload.pythons = build.pythons;
   return workload;

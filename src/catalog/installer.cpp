@@ -65,6 +65,11 @@ class Installer {
         std::erase_if(package.pins, [](const Demand& pin) { return pin.name != extension_host().name; });
       if (entry != named_.end()) package.needs = entry->second->needs;
       package.locked = entry != named_.end() && entry->second->spelling == Dependency::Spelling::locked;
+      const bool lacks_extras = contains(build->requirement, "[") &&
+                                software_of(build->package).kind == Software::Kind::framework &&
+                                (entry == named_.end() || entry->second->demand.extras.empty() ||
+                                 entry->second->demand.extras.front().ends_with("local"));
+      package.bare = !build->cpu_only() && (package.bare || lacks_extras || needs_nvidias_wheels(*build));
       package.requested = entry != named_.end() && !is_frozen_;
       if (build->shunned) doubts.push_back({fmt::format("cuwhy cannot judge {}. {}", package.label(), build->note)});
       const bool is_kept = build == installed(software_of(build->package));
@@ -243,8 +248,9 @@ std::vector<Doubt> install(const Install& request, Stack& stack) {
     const auto is_same = [&](const Dependency& old) {
       return old.demand.origin == entry.demand.origin && old.demand == entry.demand;
     };
-    if (std::ranges::none_of(stack.entries, is_same)) stack.entries.push_back(entry);
+    if (std::ranges::none_of(stack.entries, is_same)) stack.entries.emplace_back(entry).install = stack.installs;
   }
+  ++stack.installs;
   return doubts;
 }
 

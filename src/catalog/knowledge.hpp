@@ -142,7 +142,7 @@ struct Software {
     Texts distributions, aliases, rivals, build_tools;
     std::string_view index, conda, rebuild, ngc_images, own_images, archive;
     bool brings_runtime = false, needs_no_cudnn = false, index_per_variant = false;
-    bool extends = false, pins_environment = false, needs_nvcc = false;
+    bool extends = false, pins_environment = false, needs_nvcc = false, optional = false;
   } published;
   struct {
     Texts distributions, companions, folders, files, opens;

@@ -209,6 +209,10 @@ Demands pins_on(const PublishedBuild& build, const Platform& platform) {
   return pins;
 }
 
+bool needs_nvidias_wheels(const PublishedBuild& build) {
+  return std::ranges::any_of(build.needs, [](const Demand& need) { return need.name.starts_with("nvidia-"); });
+}
+
 bool suits_cuda(const PublishedBuild& extension, const Version& cuda) {
   if (extension.cuda.empty() || cuda.empty()) return true;
   return extension.same_minor ? extension.cuda == cuda.major_minor() : extension.cuda.major() == cuda.major();
@@ -259,6 +263,7 @@ void pick_libraries(Stack& stack) {
 Package package_of(const PublishedBuild& build, const Platform& platform) {
   Package package{build.name(), build.version, build.variant, {}, pins_on(build, platform)};
   if (!build.cuda.empty()) package.cuda = build.cuda;
+  package.bare = build.install == "toolkit";
   return package;
 }
 

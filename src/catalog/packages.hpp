@@ -24,6 +24,8 @@ bool is_for(const PublishedBuild& build, const Platform& platform);
 bool satisfies(const PublishedBuild& build, const Demand& demand);
 // Its pins that hold on the platform.
 Demands pins_on(const PublishedBuild& build, const Platform& platform);
+// And does not declare it.
+bool needs_nvidias_wheels(const PublishedBuild& build);
 // False where an extension refuses, or cannot load beside, a framework of that CUDA.
 bool suits_cuda(const PublishedBuild& extension, const Version& cuda);
 

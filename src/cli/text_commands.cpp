@@ -32,16 +32,24 @@ void read_text(const std::string& path, text::Reader& reader) {
 
 std::optional<Snapshot> scene_of(const Arguments& arguments) {
   if (arguments.has("--here") && arguments.has("--on")) throw BadInput("--here", "does not go with --on");
-  if (arguments.has("--here")) return machine::survey();
   if (arguments.has("--on")) return machine::load_snapshot(arguments.one("--on"));
   return std::nullopt;
+}
+
+// With the Python environment that the failure's files lie in, which need not be the active one.
+Snapshot this_machine(const Facts& facts) {
+  machine::SurveyOptions options;
+  for (const Symptom& symptom : facts.symptoms)
+    for (const Lead& lead : symptom.leads)
+      if (lead.name.starts_with('/')) options.named.push_back({lead.name});
+  return machine::survey(options);
 }
 
 int run_explain(const Arguments& arguments) {
   const app::TargetOptions options = target_options(arguments);
   app::target_machines(options);  // A bad option is refused before the user is asked to paste.
   const auto paths = arguments.has("FILE") ? arguments.all("FILE") : std::vector<std::string>{"-"};
-  const std::optional<Snapshot> scene = scene_of(arguments);
+  std::optional<Snapshot> scene = scene_of(arguments);
   text::Reader reader;
   std::vector<Unread> unread;
   for (const std::string& path : paths) {
@@ -53,9 +61,12 @@ int run_explain(const Arguments& arguments) {
     }
   }
   std::function<void(Facts&)> look_around;
-  if (arguments.has("--here"))
+  Facts said = unread.size() < paths.size() ? reader.facts() : Facts();
+  if (arguments.has("--here")) {
+    scene = this_machine(said);
     look_around = [&](Facts& facts) { app::look_around(facts, scene.value().machine.state.value().python_prefix); };
-  Report report = unread.size() < paths.size() ? app::explain(reader.facts(), options, scene, look_around) : Report();
+  }
+  Report report = unread.size() < paths.size() ? app::explain(std::move(said), options, scene, look_around) : Report();
   report.incomplete = !unread.empty();
   report.unread.insert(report.unread.end(), unread.begin(), unread.end());
   return show(report, arguments);

@@ -55,7 +55,7 @@ struct Container {
   std::vector<std::string> assumptions;
   std::vector<Service> services;
   bool is_project = false;
-  size_t other_packages = 0;  // Those that it names, and the catalog lacks.
+  std::vector<std::string> files_read;
 };
 
 }  // namespace cuwhy

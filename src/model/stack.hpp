@@ -26,7 +26,9 @@ struct Dependency {
   bool only_limits = false;  // A constraint: it installs nothing.
   std::string group;         // The options that make `uv add` or `poetry add` write to its table.
   std::vector<Index> indexes;
-  Demands needs;  // What the name of its wheel says that it is built for.
+  std::string wheel;   // Its file, where it names one.
+  size_t install = 0;  // Entries with one number are installed by one command.
+  Demands needs;       // What the name of its wheel says that it is built for.
 };
 
 // A package that is installed, or that an installer would take.
@@ -39,6 +41,7 @@ struct Package {
   Origin origin;
   Demands needs;  // Of this very wheel.
   bool locked = false;
+  bool bare = false;       // It needs CUDA's libraries, and is installed without them.
   bool auxiliary = false;  // It is there for a package of the catalog, whose other releases may do without it.
   bool from_conda = false;
   bool requested = false;  // By the user, and not only by another package.
@@ -57,6 +60,9 @@ struct Stack {
   Platform platform;
   bool python_is_given = false;  // By the user, and so it wins over what the project says.
   Keeper keeper = Keeper::installer;
+  // The major version of the CUDA libraries that the system has, or 0 for none; nothing where that is not known.
+  std::optional<Fact<int>> system_cuda;
+  size_t installs = 0;
   bool by_uv = false;                        // uv has installed it, and it may have no pip.
   bool complete = true;                      // False for a text, which shows some of the packages.
   bool installed_at_once = false;            // The installer refuses it if two pins clash.

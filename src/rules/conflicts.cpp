@@ -18,7 +18,7 @@ Findings workload_conflicts(const Machine& machine, const Workload& workload) {
   if (!has_cause(findings, Cause::driver_too_old)) runtime_conflicts(machine, workload, findings);
   library_conflicts(machine, workload, findings);
   if (verdict_of(findings) != Verdict::fails) compiler_conflicts(machine, workload, findings);
-  if (workload.stack && workload.compiles && is_sideline(*workload.stack, workload.package))
+  if (workload.stack && is_sideline(*workload.stack, workload.package))
     for (Finding& finding : findings) {
       finding.severity = Severity::note;
       finding.explanation = "Another package brings it. Only what is compiled with it fails, such as torch.compile.";

@@ -76,6 +76,66 @@ Maybe other_cuda(const Package& package, const PublishedBuild& build, const Stac
                {package.origin, host->origin, {.basis = Basis::stated}});
 }
 
+// Two requirements of one command that no release meets.
+Maybe entries_clash(const Package& package, const Stack& stack) {
+  for (const Dependency& refusing : stack.entries) {
+    if (refusing.demand.name != package.name || refusing.demand.allows(package.version.value())) continue;
+    for (const Dependency& other : stack.entries)
+      if (other.install == refusing.install && other.demand.name == package.name &&
+          other.demand.allows(*package.version))
+        return clash(
+            Cause::version_conflict, {"both {} and {} are asked for", other.demand.text(), refusing.demand.text()},
+            "No installer can meet both, so nothing is installed.", {other.demand.origin, refusing.demand.origin});
+  }
+  return std::nullopt;
+}
+
+// The package without CUDA that has the same files.
+Maybe beside_rival(const Package& package, const PublishedBuild& build, const Stack& stack) {
+  for (const Dependency& entry : stack.entries)
+    if (entry.demand.name != package.name && !entry.only_limits && entry.demand.name == build.package &&
+        has(catalog::software_of(build.package).published.rivals, entry.demand.name))
+      return Finding{.cause = Cause::library_conflict,
+                     .severity = Severity::warning,
+                     .summary = {"{} and {} install the same files", package.name, entry.demand.name},
+                     .explanation = fmt::format("The one that comes last wins, and {} has no CUDA. Ask for {} alone.",
+                                                entry.demand.name, package.name),
+                     .evidence = {package.origin, entry.demand.origin}};
+  return std::nullopt;
+}
+
+// Nothing brings the CUDA libraries that it does not bring itself.
+Maybe lacks_libraries(const Package& package, const Stack& stack) {
+  if (!package.bare || !package.cuda) return std::nullopt;
+  const int major = package.cuda->major();
+  const auto provides = [&](const Package& other) {
+    return !other.bare && other.cuda && other.cuda->major() == major &&
+           catalog::software_of(other.name).kind == catalog::Software::Kind::framework;
+  };
+  const auto asks = [&](const Dependency& entry) {
+    return entry.demand.name.starts_with("nvidia-cu") &&
+           (contains(entry.demand.name, "-cu1") ? entry.demand.name.ends_with(std::to_string(major)) : major > 12);
+  };
+  const Package* host = catalog::package_in(stack, catalog::extension_host().name);
+  const auto& system = stack.system_cuda;
+  if (std::ranges::any_of(stack.packages, provides) || std::ranges::any_of(stack.entries, asks) ||
+      (system ? system->value == major : host == nullptr || !host->cuda || host->bare))
+    return std::nullopt;
+  const Claim::Term subject(package.label(), Claim::Role::subject);
+  Finding finding{.cause = Cause::library_not_found,
+                  .confidence = Confidence::likely,
+                  .explanation = "It does not bring them, and no other version can stand in.",
+                  .evidence = {package.origin, system ? system->origin : host->origin}};
+  if (system) {
+    finding.summary = {"{} needs the libraries of CUDA {}, which the image does not have", subject, Version(major)};
+  } else {
+    finding.severity = Severity::warning;
+    finding.summary = {"{} needs the libraries of CUDA {}, and {} brings those of {}", subject, Version(major),
+                       host->label(), Version(host->cuda->major())};
+  }
+  return finding;
+}
+
 void member_conflicts(const Package& package, const PublishedBuild& build, const Stack& stack, Findings& findings) {
   Demands demands = package.pins;
   extend(demands, build.needs);
@@ -88,6 +148,9 @@ void member_conflicts(const Package& package, const PublishedBuild& build, const
   }
   if (auto finding = has_cause(findings, Cause::extension_mismatch) ? std::nullopt : other_cuda(package, build, stack))
     findings.push_back(std::move(*finding));
+  for (Maybe finding :
+       {entries_clash(package, stack), beside_rival(package, build, stack), lacks_libraries(package, stack)})
+    if (finding) findings.push_back(std::move(*finding));
   // The packages that the catalog lacks have no workload to speak for them.
   for (const Package& other : stack.packages)
     for (const Demand& pin : other.pins)
@@ -133,10 +196,11 @@ Maybe nvcc_conflict(const Machine& machine, const Workload& workload, const Gpu&
 bool is_sideline(const Stack& stack, std::string_view package) {
   const Package* own = catalog::package_in(stack, package);
   const auto brings = [&](const Package& other) {
-    return std::ranges::find(other.pins, own->name, &Demand::name) != other.pins.end();
+    return catalog::software_distributed_as(other.name) != nullptr &&
+           std::ranges::find(other.pins, own->name, &Demand::name) != other.pins.end();
   };
   return own != nullptr && !own->requested && std::ranges::any_of(stack.packages, brings) &&
-         catalog::software_of(package).published.ships == catalog::Software::Ships::run_time;
+         catalog::software_of(package).published.optional;
 }
 
 void stack_conflicts(const Workload& workload, Findings& findings) {

@@ -4,7 +4,7 @@
 
 namespace cuwhy::rules {
 
-// It compiles at run time, and is only there because another package brings it. Most programs never start it.
+// It is only there because another package of the catalog brings it, which runs without it.
 bool is_sideline(const Stack& stack, std::string_view package);
 
 }  // namespace cuwhy::rules

@@ -100,9 +100,7 @@ TEST(Property, EachOptionOfFitRuns) {
         const catalog::PublishedBuild* build = build_named(one, machine);
         RC_ASSERT(build != nullptr);
         const bool image = one.package.starts_with("ngc/");
-        if (!has(wanted, build->package) &&
-            catalog::software_of(build->package).published.ships == catalog::Software::Ships::run_time)
-          continue;
+        if (!has(wanted, build->package) && catalog::software_of(build->package).published.optional) continue;
         RC_ASSERT(errors_in({{machine},
                              {catalog::workload_of(*build, build->releases.last,
                                                    image ? WorkloadKind::container : WorkloadKind::package)}}) ==

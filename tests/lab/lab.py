@@ -5,7 +5,9 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import sandbox
@@ -27,9 +29,11 @@ KEYS = {
     "keeps",
     "cure",
     "slow",
+    "large",
     "uncured",
 }
 MINUTES = 20
+LARGE = threading.Lock()  # A sandbox keeps what is written in memory.
 
 
 def load(path):
@@ -46,7 +50,9 @@ def is_quick(scenario):
 def attempt(scenario, way, cuwhy):
     command = sandbox.arguments(scenario["parts"], cuwhy, scenario["gpu"]) + ["python3", "-B", "/lab/trial.py", way]
     try:
-        done = subprocess.run(command, input=json.dumps(scenario), capture_output=True, text=True, timeout=MINUTES * 60)
+        with LARGE if scenario.get("large") else nullcontext():
+            given = json.dumps(scenario)
+            done = subprocess.run(command, input=given, capture_output=True, text=True, timeout=MINUTES * 60)
     except subprocess.TimeoutExpired:
         return {"end": "timed out", "transcript": ""}
     return json.loads(done.stdout) if done.returncode == 0 else {"end": "no sandbox", "transcript": done.stderr}

@@ -38,6 +38,11 @@ class Compose {
     // One image often serves several services, of which one uses the GPU.
     std::erase_if(result_.services,
                   [&](const Service& one) { return one.lacks_gpu && with_gpu_.contains(one.software); });
+    if (judged_.empty()) {
+      result_.is_project = true;
+      for (const Node& service : file["services"].children)
+        if (service["extends"]) doubt_extending(service);
+    }
     reading_.conclude({}, path_, false, result_);
     return std::move(result_);
   }
@@ -121,6 +126,10 @@ class Compose {
     }
   }
 
+  void doubt_extending(const Node& service) {
+    reading_.doubt(at(service["extends"]), "extends another service, which cuwhy does not follow");
+  }
+
   void add(const Node& service) {
     Service noted{
         .name = service.key, .software = filled(service["image"]), .origin = at(service), .heading = place_of(service)};
@@ -129,8 +138,7 @@ class Compose {
                           : service["image"] ? of_image(service["image"])
                                              : Container();
     const bool uses_cuda = std::ranges::any_of(own.workloads, [](const Workload& one) { return one.cuda.has_value(); });
-    if (service["extends"] && (asks || uses_cuda || !(service["image"] || service["build"])))
-      reading_.doubt(at(service["extends"]), "extends another service, which cuwhy does not follow");
+    if (service["extends"] && (asks || uses_cuda || !(service["image"] || service["build"]))) doubt_extending(service);
     if (!asks && !uses_cuda) return;
     if (asks) with_gpu_.insert(noted.software);
     noted.lacks_gpu = !asks && !service["extends"];
@@ -148,6 +156,7 @@ class Compose {
     extend(result_.driver_installs, own.driver_installs);
     extend(result_.doubts, own.doubts);
     extend(result_.assumptions, own.assumptions);
+    extend(result_.files_read, own.files_read);
     if (own.workloads.empty() && own.doubts.empty())
       reading_.doubt(noted.origin, "has a service with a GPU, in whose image cuwhy sees no CUDA");
   }

@@ -232,9 +232,12 @@ class Builder {
       if (const auto python = Version::parse(parts[1]); python && python->size() > 1)
         next.stack.platform.python = python->major_minor();
     next.lacks_nvcc = next.base && next.base->has_nvcc == false;
+    if (next.base && next.base->platforms.empty()) next.stack.system_cuda = {0, next.from};
     if (!next.base || next.base->platforms.empty()) return;
     const Workload& image = next.base->platforms.front();
     if (!image.cuda) return;
+    if (image.package == "image/cuda" || image.package.empty())
+      next.stack.system_cuda = {contains(name, "-base") ? 0 : image.cuda->value.major(), next.from};
     if (next.base->has_nvcc == true) next.toolkit = {image.cuda->value, "", next.from};
     // NGC's builds are no releases.
     for (const catalog::Software& software : catalog::all_software()) {
@@ -259,8 +262,10 @@ class Builder {
         if (const auto source =
                 stage_named(std::string(split(std::string_view(word.text).substr(from + 5), ',').front())))
           stage().uses.insert(*source);
-      if (from_elsewhere && (contains(word.text, "cuda") || contains(word.text, "conda") || word.text == "/"))
+      if (from_elsewhere && (contains(word.text, "cuda") || contains(word.text, "conda") || word.text == "/")) {
         stage().lacks_nvcc = false;
+        stage().stack.system_cuda.reset();
+      }
     }
   }
 
@@ -281,6 +286,29 @@ class Builder {
     else
       script(instruction.arguments, instruction.line, variables, Scope());
     copies.enter(folder);
+  }
+
+  // What changes the outcome of later installs.
+  void note_side_effects(const Call& call) {
+    Stage& here = stage();
+    const auto& words = call.arguments;
+    if (call.program == "pip" && words.size() > 3 && words[0].value == "config" &&
+        words[words.size() - 2].value.ends_with("index-url"))
+      here.variables[contains(words[words.size() - 2].value, "extra") ? "PIP_EXTRA_INDEX_URL" : "PIP_INDEX_URL"] =
+          words.back();
+    for (size_t i = 0; i < words.size(); ++i) {
+      const std::string& word = words[i].value;
+      const bool is_written = word.starts_with('>') || (i > 0 && words[i - 1].value.ends_with('>')) ||
+                              (call.program == "sed" && (call.has_argument("-i*") || call.has_argument("--in-place*")));
+      if (is_written && (word.ends_with(".txt") || word.ends_with(".toml") || word.ends_with(".yml")) &&
+          ++copied_ <= kMostCopies) {
+        here.copies.value().copy("", word.substr(word.rfind('>') + 1), false);
+        has_copies_ = true;
+      }
+      if (call.program != "pip" && call.installs() && (contains(word, "cuda") || contains(word, "libcu")))
+        here.stack.system_cuda.reset();
+    }
+    if (may_install_nvcc(call)) here.stack.system_cuda.reset();
   }
 
   // One of the project's own is read as if it stood in the Dockerfile, but only for what it installs.
@@ -326,6 +354,8 @@ class Builder {
       if (keyword == "fi" || keyword == "esac") --branches;
       const bool conditional = branches > 0 || starts(i - 1, "|| [ [[ test") || starts(i + 1, "||");
       execute(command, variables, {scope.in_subshell, scope.conditional || conditional});
+      for (const char* name : {"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"})
+        if (const auto set = stage().variables.find(name); set != stage().variables.end()) variables.insert(*set);
     }
   }
 
@@ -359,6 +389,7 @@ class Builder {
     if (!scope.in_subshell && call.program.ends_with("sh") && call.arguments.size() > 1 && call.has_argument("-*c"))
       return script(command.back().text, command.back().line, call.variables, {true, scope.conditional});
     install_packages(call, scope.conditional, reading_, stage().stack);
+    note_side_effects(call);
     follow_script(call, scope);
     if (source_ != path_) return;
     if (const auto driver = installed_driver(call); driver && stage().own.driver_installs.size() < kMostSteps)

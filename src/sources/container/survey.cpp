@@ -118,7 +118,7 @@ std::vector<std::string> project_inputs(const std::string& folder, std::vector<s
   for (const char* name :
        {"compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml", "Dockerfile", "Containerfile"})
     if (has_file(name)) {
-      inputs.push_back(project::beside(folder + "/", name));
+      inputs.insert(inputs.begin(), project::beside(folder + "/", name));
       break;
     }
   return inputs;

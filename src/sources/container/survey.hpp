@@ -26,7 +26,8 @@ struct Input {
 // The list of which reader takes which argument of `check` and `inspect`. Throws io::Corrupt or BadInput.
 Input open_input(const std::string& input, const Options& options, const package::Progress& progress);
 
-// The files of a folder that say what its project installs or builds. `passed_over` gets those that are for other uses.
+// The files of a folder that say what its project builds and installs, in that order.
+// `passed_over` gets those that are for other uses.
 std::vector<std::string> project_inputs(const std::string& folder, std::vector<std::string>& passed_over);
 
 // Adds the workloads of any input to `into`. Returns what else is known of an image or a project's file.

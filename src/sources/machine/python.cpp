@@ -71,7 +71,8 @@ Folders sites_of(Host& host, const std::string& prefix, const Version& version) 
 void read_python(Host& host, Snapshot& snapshot, const SurveyOptions& options) {
   Machine& machine = snapshot.machine;
   MachineState& state = machine.state.value();
-  const std::string prefix = options.loaded ? prefix_holding(*options.loaded) : "";
+  std::string prefix = prefix_holding(options.loaded ? *options.loaded : options.named);
+  if (!options.loaded && !host.has(prefix + "/pyvenv.cfg") && !host.has(prefix + "/conda-meta")) prefix.clear();
   state.python_prefix = prefix.empty() ? active_prefix(host, find_interpreter(host)) : prefix;
   if (!state.python_prefix.empty()) machine.python = version_of(host, state.python_prefix);
   if (const auto line = host.line_starting(state.python_prefix + "/pyvenv.cfg", "uv ="))

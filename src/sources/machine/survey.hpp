@@ -16,6 +16,7 @@ struct SurveyOptions {
   // What a command loaded. It then decides the environment and the workloads, which are read as far as `wishes` asks.
   const std::vector<LoadedFile>* loaded = nullptr;
   package::Wishes wishes;
+  std::vector<LoadedFile> named;  // What a text says that it loaded. That decides only the environment.
 };
 
 // Reads a machine, and changes nothing on it unless asked to probe. Throws BadInput if `root` is no folder.

@@ -90,7 +90,7 @@ const catalog::PublishedBuild* published_build(const io::FileTree& tree, const D
   if (build == nullptr || catalog::software_of(build->package).published.ships != catalog::Software::Ships::code)
     return build;
   const auto tags = fields_of(tree, package, "WHEEL", "Tag");
-  const auto is_portable = [](const std::string& tag) { return contains(tag, "manylinux"); };
+  const auto is_portable = [](const std::string& tag) { return contains(tag, "manylinux") || tag.ends_with("-any"); };
   return build->on_pypi && !member->from_conda && std::ranges::any_of(tags, is_portable) ? build : nullptr;
 }
 

@@ -111,7 +111,7 @@ Package with_pins(const Node& package, const Origin& origin) {
   return other;
 }
 
-void install_listed(Reading& reading, Install listed, Stack& stack) {
+void install_listed(Reading& reading, Install listed, const std::vector<Dependency>& own, Stack& stack) {
   listed.how = Install::How::as_listed;
   // Beside its plug-in, jax is listed again.
   const Install all = listed;
@@ -120,18 +120,27 @@ void install_listed(Reading& reading, Install listed, Stack& stack) {
              return other.demand.name == entry.demand.name && !other.demand.extras.empty();
            });
   });
-  for (const Dependency& entry : listed.entries)
+  // Of Poetry's forks, the project's own tag picks one.
+  std::erase_if(listed.entries, [&](const Dependency& entry) {
+    return std::ranges::any_of(own, [&](const Dependency& asked) {
+      const PackageVersion* pinned = asked.demand.pinned();
+      return asked.demand.name == entry.demand.name && pinned != nullptr && !pinned->tag().empty() &&
+             entry.demand.pinned() != nullptr && entry.demand.pinned()->tag() != pinned->tag() &&
+             std::ranges::count(all.entries, entry.demand.name, [](const Dependency& one) { return one.demand.name; }) >
+                 1;
+    });
+  });
+  for (Dependency& entry : listed.entries)
     for (const Dependency& other : listed.entries)
-      if (&other < &entry && other.demand.name == entry.demand.name && other.demand != entry.demand &&
-          catalog::software_distributed_as(entry.demand.name) != nullptr)
-        return reading.doubt(entry.demand.origin,
-                             "has a second " + entry.demand.name + ", and cuwhy cannot tell which is taken");
+      if (other.demand.name == entry.demand.name && other.demand.text() != entry.demand.text())
+        entry.demand.url = "either";
   reading.install(listed, stack);
 }
 
 }  // namespace
 
-void install_lock(Reading& reading, const std::string& path, const std::vector<std::string>& extras, Stack& stack) {
+void install_lock(Reading& reading, const std::string& path, const std::vector<std::string>& extras, Stack& stack,
+                  const std::vector<Dependency>& own) {
   const Node lock = reading.document(path, parse_toml);
   const bool by_uv = static_cast<bool>(lock["version"]);
   if (!by_uv && !lock["lock-version"] && !lock["metadata"]["lock-version"] && !lock["metadata"]["content-hash"])
@@ -152,7 +161,7 @@ void install_lock(Reading& reading, const std::string& path, const std::vector<s
       stack.packages.push_back(std::move(other));
     reading.add(std::move(entry), stack.platform, listed, extras);
   }
-  install_listed(reading, std::move(listed), stack);
+  install_listed(reading, std::move(listed), own, stack);
   stack.entries.resize(entries);
 }
 
@@ -174,7 +183,7 @@ void install_frozen(Reading& reading, const std::string& path, Stack& stack) {
     else if (cells[0] != "-e")
       reading.doubt(origin, "is no line of `pip freeze`");
   }
-  install_listed(reading, std::move(listed), stack);
+  install_listed(reading, std::move(listed), {}, stack);
   std::erase_if(stack.entries,
                 [](const Dependency& entry) { return catalog::software_distributed_as(entry.demand.name); });
 }

@@ -44,7 +44,8 @@ Format format_of(const io::FileTree& tree, const std::string& path) {
     const auto demand = Demand::parse(text);
     if (!demand && !text.empty() && !text.starts_with('-') && !contains(text, "://")) return Format::none;
     pins = pins || text.starts_with("-r ") ||
-           (demand && (!demand->clauses.empty() || catalog::bears_on_cuda(demand->name)));
+           (demand && (!demand->clauses.empty() || catalog::bears_on_cuda(demand->name) ||
+                       has(catalog::listed(Lists::bring_torch), demand->name)));
   }
   return pins ? Format::requirements : Format::none;
 }
@@ -133,13 +134,16 @@ std::vector<std::string> project_files_in(const io::FileTree& tree, const std::s
     // A lock is read with its pyproject.toml, a setup.py only if there is nothing else, and constraints with their
     // user.
     const bool follows = (format == Format::tool_lock && has(names, "pyproject.toml")) ||
-                         contains(name, "constraints") || (format == Format::unread && name.starts_with("setup."));
+                         (format == Format::pylock && has(names, "uv.lock")) || contains(name, "constraints") ||
+                         (format == Format::unread && name.starts_with("setup."));
     const bool is_other =
         (format == Format::requirements && name != "requirements.txt" && has(names, "requirements.txt")) ||
         (format == Format::environment && !name.starts_with("environment.") && has(names, "environment.yml"));
     if (format != Format::none && !follows && !tree.is_directory(path))
       (is_other ? passed_over : files).push_back(path);
   }
+  for (const char* name : {"setup.py", "requirements"})
+    if (files.empty() && has(names, name)) passed_over.push_back(beside(folder + "/", name));
   return files;
 }
 

@@ -89,7 +89,9 @@ class Pyproject {
 
   // The sources that name the package, and those that serve all.
   void add_sources(Dependency& entry) const {
-    std::string named = by_name(poetry_["dependencies"], entry.demand.name)["source"].text;
+    std::string named;
+    for (const Node* one : by_name(poetry_["dependencies"], entry.demand.name).items())
+      if (marker_holds((*one)["markers"].text, platform_, extras_) != false) named = (*one)["source"].text;
     if (!entry.indexes.empty()) named = std::exchange(entry.indexes, {}).front().url;
     for (const Node* source : by_name(uv_["sources"], entry.demand.name).items()) {
       const Node& extra = (*source)["extra"];
@@ -295,7 +297,7 @@ void sync_project(Reading& reading, const std::string& path, const std::vector<s
   }
   if (!project.declares_dependencies() && found.empty()) doubt_setup(reading, io::parent_of(path), {path});
   if (found.empty()) project.doubt_the_rest();
-  if (!found.empty()) install_lock(reading, found, chosen, stack);
+  if (!found.empty()) install_lock(reading, found, chosen, stack, own.entries);
   // A lock that the project has outgrown is made again.
   const auto is_met = [&](const Dependency& entry) {
     const auto same = std::ranges::find(stack.packages, entry.demand.name, &Package::name);

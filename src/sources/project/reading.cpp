@@ -26,6 +26,15 @@ bool is_runtime(std::string_view name) {
                              [&](auto start) { return name.starts_with(start); });
 }
 
+bool is_for_another(const std::string& wheel, const Platform& platform) {
+  const bool other_python = platform.python && contains(wheel, "-cp3") && !contains(wheel, "-abi3-") &&
+                            !contains(wheel, fmt::format("-cp3{}-", platform.python->minor()));
+  const bool is_native = !wheel.ends_with("-any.whl");
+  return other_python ||
+         (is_native && (contains(wheel, "-win") != (platform.os == Os::windows) ||
+                        contains(wheel, "aarch64") != (platform.cpu == "aarch64") || contains(wheel, "macosx")));
+}
+
 // What is left to the installer or to the machine, of the packages that the catalog has.
 void assume_about(const Package& package, const Stack& stack, std::vector<std::string>& open, Reading& reading) {
   const catalog::PublishedBuild* build = catalog::build_of(package, stack.platform);
@@ -44,7 +53,13 @@ void assume_about(const Package& package, const Stack& stack, std::vector<std::s
   if (build->inferred || build->recalled)
     reading.assume(fmt::format("the {} row of the catalog for {} is right", build->recalled ? "recalled" : "inferred",
                                package.label()));
-  if (!build->needs.empty() && build->needs.front().name.starts_with("nvidia-"))
+  const auto has_index = [&](const Dependency& one) {
+    return one.demand.name == package.name && (!one.indexes.empty() || contains(one.written, "://"));
+  };
+  if (!build->on_pypi && !package.locked && !package.from_conda && std::ranges::any_of(stack.entries, leaves_open) &&
+      std::ranges::none_of(stack.entries, has_index))
+    reading.assume("the installer is given " + catalog::index_of(*build));
+  if (package.bare && !stack.system_cuda)
     reading.assume(
         fmt::format("{} finds the libraries of CUDA {}, which it does not bring", package.name, build->cuda.major()));
 }
@@ -111,12 +126,15 @@ void Reading::add(Dependency entry, const Platform& platform, Install& into, con
   const Software& named = catalog::software_of(demand.name);
   const bool has_kernels =
       named.kind == Software::Kind::extension && named.published.ships == Software::Ships::unlisted;
-  const bool bears = catalog::bears_on_cuda(demand.name) || is_runtime(demand.name);
+  const bool bears =
+      catalog::bears_on_cuda(demand.name) || is_runtime(demand.name) || has(named.published.rivals, demand.name);
   const auto holds = bears || brings_host || has_kernels ? marker_holds(demand.marker, platform, extras) : true;
   if (!holds) return doubt(demand.origin, "has a condition that cuwhy does not understand");
   if (!*holds || (entry.only_limits && !bears)) return;
   if (contains(demand.marker, "python") && !platform.python && bears)
     assume("conditions are read for Python " + kUsualPython.text() + " (--python)");
+  if (bears && !entry.wheel.empty() && is_for_another(entry.wheel, platform))
+    return doubt(demand.origin, "names a wheel for another system or Python (--os, --cpu, --python)");
   if (has_kernels) return doubt(demand.origin, "names " + demand.name + ", whose builds the catalog does not have");
   if (!bears && entry.spelling != Dependency::Spelling::locked && demand.name != "python" && demand.name != "pip")
     others_.insert(demand.name);
@@ -124,7 +142,8 @@ void Reading::add(Dependency entry, const Platform& platform, Install& into, con
     into.brought.push_back({std::string(catalog::extension_host().name), {}, {}, "", "", demand.origin});
   if (into.entries.size() + into.brought.size() >= kMostEntries) refuse_entries(demand.origin);
   // It is a line beside which an edit can name the framework.
-  if (bears || (brings_host && entry.spelling != Dependency::Spelling::locked)) into.entries.push_back(std::move(entry));
+  if (bears || (brings_host && entry.spelling != Dependency::Spelling::locked))
+    into.entries.push_back(std::move(entry));
 }
 
 void Reading::doubt(const Origin& where, const std::string& what) {
@@ -154,7 +173,8 @@ void Reading::conclude(Stack stack, const std::string& path, bool editable, Cont
   std::vector<std::string> open;
   for (const Package& package : stack.packages) assume_about(package, stack, open, *this);
   if (!open.empty()) into.assumptions.push_back("the installer takes the newest that it may, " + spoken_list(open));
-  if (!others_.empty() && !stack.packages.empty())
+  if (!others_.empty() && !stack.packages.empty() &&
+      std::ranges::none_of(stack.packages, [&](const Package& one) { return one.locked && one.origin.source != path; }))
     assume(others_.size() == 1 ? *others_.begin() + " pins no CUDA package"
                                : fmt::format("the {} other packages pin no CUDA package", others_.size()));
   const auto keep = [&](const Origin& origin) {
@@ -169,7 +189,7 @@ void Reading::conclude(Stack stack, const std::string& path, bool editable, Cont
   extend(into.doubts, doubts_);
   if (further_doubts_ > 0) into.doubts.push_back({fmt::format("There are {} more such places.", further_doubts_)});
   extend(into.assumptions, assumptions_);
-  into.other_packages += others_.size();
+  for (const auto& [file, text] : texts_) into.files_read.push_back(file);
 }
 
 }  // namespace cuwhy::project

@@ -36,6 +36,7 @@ std::optional<Dependency> wheel_entry(std::string_view address, Dependency entry
   const auto parts = split(file, '-');
   const auto version = parts.size() > 4 && file.ends_with(".whl") ? PackageVersion::parse(parts[1]) : std::nullopt;
   if (!version) return std::nullopt;
+  entry.wheel = file;
   entry.demand.name = package_name(parts[0]);
   entry.demand.clauses = {{"==", *version}};
   // A wheel without a tag may still be anybody's build, as those for Jetson boards are.
@@ -107,7 +108,7 @@ void PipCall::take_option(std::string_view name, const Fact<std::string>& value)
     add_index(replace_all(catalog::extension_host().published.index, "{variant}", value.value), true, value.origin);
   else if (is("--no-index --source --override --overrides --exclude-newer"))
     add_index("$", true, value.origin);
-  else if (is("--no-deps"))
+  else if (is("--no-deps --no-dependencies"))
     install_.how = Install::How::as_listed;
   else if (is("-U --upgrade --force-reinstall --reinstall -I --ignore-installed") &&
            install_.how == Install::How::keeping)
@@ -149,7 +150,8 @@ std::string PipCall::find(const Fact<std::string>& name) {
     return own.empty() ? beside(from_, name.value) : own;
   const std::string path = reading_.locate && !contains(name.value, "://") ? reading_.locate(name.value) : "";
   if (!path.empty() && reading_.tree().exists(path)) return path;
-  reading_.doubt(name.origin, fmt::format("installs {}, which cuwhy does not find", name.value.substr(0, 200)));
+  reading_.doubt(name.origin, fmt::format("installs {}, which cuwhy does not find, or which the build writes",
+                                          name.value.substr(0, 200)));
   return "";
 }
 
