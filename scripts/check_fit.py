@@ -24,11 +24,11 @@ REQUESTS = [
     ("vllm", "--gpu gh200 --driver 580 --python 3.12", ""),
     ("sglang", "--gpu h100 --driver 570 --python 3.12", ""),
     ("sglang", "--gpu b200 --driver 580 --python 3.12", ""),
-    ("xformers torchvision", "--gpu 5090 --driver 570 --python 3.11", "import torchvision, xformers.ops"),
+    ("xformers torchvision<0.26", "--gpu 5090 --driver 570 --python 3.11", "import torchvision, xformers.ops"),
     ("torch==2.5.1 xformers torchaudio", "--gpu a100 --driver 550 --python 3.11", "import torchaudio, xformers.ops"),
     ("torch==2.1 bitsandbytes deepspeed", "--gpu 3090 --driver 535 --python 3.10", ""),
     ("torch torchvision torchaudio", "--gpu 4090 --driver 580 --python 3.14", ""),
-    ("torch==2.6 tensorflow", "--gpu t4 --driver 535 --python 3.12", ""),
+    ("torch==2.8 tensorflow", "--gpu t4 --driver 535 --python 3.12", ""),
     ("torch==2.8 jax", "--gpu a100 --driver 570 --python 3.12", ""),
     ("torch==2.8 onnxruntime cupy", "--gpu l4 --driver 570 --python 3.12", ""),
     ("faster-whisper", "--gpu 1080 --driver 535 --python 3.11", "import faster_whisper"),
@@ -67,7 +67,7 @@ def fault_in_installing(cuwhy: str, command: str, machine: str, imports: str, pr
     environment = os.environ | {"VIRTUAL_ENV": str(prefix), "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
     result = subprocess.run(["bash", "-c", script], env=environment, capture_output=True, text=True)
     shutil.rmtree(prefix)
-    return (result.stdout + result.stderr)[-1500:] if result.returncode else ""
+    return (result.stderr + result.stdout)[-1500:] if result.returncode else ""
 
 
 def main() -> int:

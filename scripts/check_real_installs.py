@@ -58,7 +58,7 @@ def install(what: Install, prefix: Path) -> None:
     if what.conda or what.python:
         wanted = what.requirements if what.conda else [f"python={what.python}"]
         command = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", str(prefix), *wanted]
-        subprocess.run(command, check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "12.9"})
+        subprocess.run(command, check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "13.4"})
     else:
         subprocess.run(["uv", "venv", "-q", "--python", sys.executable, prefix], check=True)
     if what.conda:

@@ -70,15 +70,14 @@ class Editor {
     if (!possible_ || changed_.empty()) return false;
     for (const auto& [path, lines] : changed_) {
       const auto old = split(stack_.files.at(path), '\n');
-      std::vector<std::string> before;
+      
       std::vector<std::string> after;
       for (int64_t number = lines.begin()->first; number <= lines.rbegin()->first; ++number) {
-        before.emplace_back(old.at(static_cast<size_t>(number) - 1));
-        const std::string& text = lines.contains(number) ? lines.at(number) : before.back();
+        const std::string text(lines.contains(number) ? lines.at(number) : old.at(static_cast<size_t>(number) - 1));
         if (const auto added = added_.find({path, number}); added != added_.end()) extend(after, added->second);
         if (text != kGone) after.push_back(text);
       }
-      const Edit edit{path, lines.begin()->first, join(before, "\n")};
+      const Edit edit = Edit::of(path, stack_.files.at(path), lines.begin()->first, lines.rbegin()->first);
       if (fix.edit) fix.further_edits.emplace_back(edit, join(after, "\n"));
       if (!fix.edit) std::tie(fix.edit, fix.command) = std::pair(edit, join(after, "\n"));
     }

@@ -77,6 +77,11 @@ void add_variant(const PublishedBuild& series, const BuildList& measured, BuildL
   for (const auto& [version, model] : models) {
     const auto [same_platform, same_variant] = likeness(model);
     if (!same_platform && series.install != "index") continue;
+    // JAX can publish one of its plug-ins without the other.
+    const auto is_plugin = [release = version](const PublishedBuild& one) {
+      return one.version == release && one.variant.starts_with("cuda");
+    };
+    if (!same_variant && series.install != "find-links" && std::ranges::any_of(measured, is_plugin)) continue;
     PublishedBuild& build = builds.emplace_back(series);
     build.set(version);
     build.on_pypi = same_platform && (same_variant || series.install != "index");

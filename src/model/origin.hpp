@@ -27,12 +27,6 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 };
 
-struct Edit {
-  std::string file;
-  int64_t line = 0;
-  std::string replaces;  // Whole lines, whose first occurrence in the file is at `line`.
-};
-
 template <class Value>
 struct Fact {
   Value value;

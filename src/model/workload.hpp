@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/arch.hpp"
+#include "model/edit.hpp"
 #include "model/origin.hpp"
 #include "model/stack.hpp"
 

@@ -50,20 +50,19 @@ Json origin_json(const Origin& origin) {
 }
 
 Json fix_json(const Fix& fix) {
-  const auto further = [](const std::pair<Edit, std::string>& one) {
-    return object({{"file", one.first.file},
-                   {"line", one.first.line},
-                   {"replaces", one.first.replaces},
-                   {"command", one.second}});
+  const auto first_line = [](const Edit& edit) { return edit.line - std::ranges::count(edit.lead, '\n'); };
+  const auto further = [&](const std::pair<Edit, std::string>& one) {
+    const auto& [edit, text] = one;
+    return object({{"file", edit.file}, {"line", first_line(edit)}, {"replaces", edit.lead + edit.replaces}, {"command", edit.lead + text}});
   };
+  const std::string lead = fix.edit ? fix.edit->lead : "";
   return object({{"summary", fix.summary},
-                 {"command", fix.command},
-                 {"kind", name_of(fix.kind())},
+                 {"command", lead + fix.command}, {"kind", name_of(fix.kind())},
                  {"file", fix.edit                      ? fix.edit->file
                           : fix.kind() == FixKind::edit ? "Dockerfile"
                                                         : ""},
-                 {"line", fix.edit ? Json(fix.edit->line) : Json()},
-                 {"replaces", fix.edit ? fix.edit->replaces : ""},
+                 {"line", fix.edit ? Json(first_line(*fix.edit)) : Json()},
+                 {"replaces", fix.edit ? lead + fix.edit->replaces : ""},
                  {"further_edits", array(fix.further_edits, further)},
                  {"checked", bool(fix.checked)},
                  {"proven", fix.proven ? Json(true) : Json()},

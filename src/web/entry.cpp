@@ -7,6 +7,7 @@
 #include "app/fit.hpp"
 #include "catalog/releases.hpp"
 #include "catalog/table.hpp"
+#include "model/strings.hpp"
 #include "report/phrases.hpp"
 #include "report/render.hpp"
 #include "report/safe_text.hpp"
@@ -73,9 +74,11 @@ class Session {
   Json handle(const Json& request, std::string_view bytes) {
     const std::string call = request.at("call");
     if (call == "catalog") return catalog_json();
-    if (call == "fit")
-      return answer_with(
-          app::fit({request.at("package"), app::target_machines(options_of(request)), request.at("why")}));
+    if (call == "fit") {
+      const std::string asked = request.at("package");
+      const auto names = words(asked);
+      return answer_with(app::fit({{names.begin(), names.end()}, app::target_machines(options_of(request)), request.at("why")}));
+    }
     if (call == "explain") return answer_with(app::explain(reader_.value().facts(), options_of(request)));
     if (call == "excerpt-feed") return excerpt_.value().feed(bytes);
     if (call == "excerpt-close") return excerpt_.value().finish();

@@ -51,6 +51,11 @@ machines() {
   program bin/python "PYTHONPATH=$site exec $CUWHY_TOOLS/python/bin/python \"\$@\"" && cp bin/python bin/python3
 }
 
+projects() {
+  cp -r "$tests"/check/projects/compose/* "$tests/check/projects/uv/pyproject.toml" .
+  printf '%s\n' numpy torch==2.5.1 torchvision==0.20.1 >requirements.txt
+}
+
 containers() {
   mkdir -p app/opt && cp libscale.so app/opt
   image app CUDA_VERSION=12.9.1 && layer app app
@@ -83,7 +88,7 @@ cluster() {
 
 set -e
 ln -s "$CUWHY" bin/cuwhy
-for part in logs programs machines containers cluster; do "$part" >&2; done
+for part in logs programs machines projects containers cluster; do "$part" >&2; done
 export REGISTRY=$registry
 cuwhy snapshot >monday.json
 env -0 >environment

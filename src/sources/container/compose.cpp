@@ -50,9 +50,8 @@ class Compose {
  private:
   Origin at(const Node& node) const { return reading_.at(path_, node.line); }
   Edit place_of(const Node& node) {
-    const Origin origin = at(node);
-    return {path_, origin.line,
-            std::string(split(reading_.text(path_), '\n').at(static_cast<size_t>(origin.line) - 1))};
+    const int64_t line = at(node).line;
+    return Edit::of(path_, reading_.text(path_), line, line);
   }
 
   std::string filled(const Node& node) const {
