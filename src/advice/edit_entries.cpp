@@ -70,7 +70,7 @@ class Editor {
     if (!possible_ || changed_.empty()) return false;
     for (const auto& [path, lines] : changed_) {
       const auto old = split(stack_.files.at(path), '\n');
-      
+
       std::vector<std::string> after;
       for (int64_t number = lines.begin()->first; number <= lines.rbegin()->first; ++number) {
         const std::string text(lines.contains(number) ? lines.at(number) : old.at(static_cast<size_t>(number) - 1));

@@ -53,11 +53,15 @@ Json fix_json(const Fix& fix) {
   const auto first_line = [](const Edit& edit) { return edit.line - std::ranges::count(edit.lead, '\n'); };
   const auto further = [&](const std::pair<Edit, std::string>& one) {
     const auto& [edit, text] = one;
-    return object({{"file", edit.file}, {"line", first_line(edit)}, {"replaces", edit.lead + edit.replaces}, {"command", edit.lead + text}});
+    return object({{"file", edit.file},
+                   {"line", first_line(edit)},
+                   {"replaces", edit.lead + edit.replaces},
+                   {"command", edit.lead + text}});
   };
   const std::string lead = fix.edit ? fix.edit->lead : "";
   return object({{"summary", fix.summary},
-                 {"command", lead + fix.command}, {"kind", name_of(fix.kind())},
+                 {"command", lead + fix.command},
+                 {"kind", name_of(fix.kind())},
                  {"file", fix.edit                      ? fix.edit->file
                           : fix.kind() == FixKind::edit ? "Dockerfile"
                                                         : ""},

@@ -77,7 +77,8 @@ class Session {
     if (call == "fit") {
       const std::string asked = request.at("package");
       const auto names = words(asked);
-      return answer_with(app::fit({{names.begin(), names.end()}, app::target_machines(options_of(request)), request.at("why")}));
+      return answer_with(
+          app::fit({{names.begin(), names.end()}, app::target_machines(options_of(request)), request.at("why")}));
     }
     if (call == "explain") return answer_with(app::explain(reader_.value().facts(), options_of(request)));
     if (call == "excerpt-feed") return excerpt_.value().feed(bytes);

@@ -176,7 +176,7 @@ TEST(Projects, EachGetsItsVerdictAndSaysWhy) {
       {"Dockerfile", base + "COPY . .\nRUN sed -i /torch/d a.txt && pip install -r a.txt", "", 3,
        "which the build writes"},
       {"requirements.txt", "# torch==2.5.1\ntorch==2.5.1", "--gpu 5090", 1, "+ torch==2.7.1"},
-{"requirements.txt", "requests",  "", 3, "names no CUDA package"},
+      {"requirements.txt", "requests", "", 3, "names no CUDA package"},
       {"requirements.txt", "torch==9.0", "", 3, "newer than its catalog"},
       {"requirements.txt", "torch==2.5.1\nmmcv", "", 3, "Line 2 of requirements.txt names mmcv"},
       {"requirements.txt", "torch==2.5.1\ngit+https://github.com/facebookresearch/xformers.git@main", "", 3,
