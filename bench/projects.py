@@ -32,8 +32,15 @@ def main() -> None:
             title = f"check a lock of {lock.stat().st_size / 1e6:.1f} MB, on a {gpu}"
             compare(title, [cuwhy, "check", "--gpu", gpu, lock], peer, "1")
         (folder / "requirements.txt").write_text("".join(f"package{n}==1.0\n" for n in range(1999)) + "torch==2.5.1\n")
-        (folder / "Dockerfile").write_text("FROM python:3.12\nCOPY . .\n" + "RUN pip install -r requirements.txt\n" * 500)
-        compare("check 500 RUN lines of 2000 requirements", [cuwhy, "check", "--gpu", "5090", folder / "Dockerfile"], peer, "1")
+        (folder / "Dockerfile").write_text(
+            "FROM python:3.12\nCOPY . .\n" + "RUN pip install -r requirements.txt\n" * 500
+        )
+        compare(
+            "check 500 RUN lines of 2000 requirements",
+            [cuwhy, "check", "--gpu", "5090", folder / "Dockerfile"],
+            peer,
+            "1",
+        )
 
 
 if __name__ == "__main__":

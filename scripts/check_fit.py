@@ -63,7 +63,9 @@ def fault_in_resolving(command: str, machine: str) -> str:
 def fault_in_installing(cuwhy: str, command: str, machine: str, imports: str, prefix: Path) -> str:
     shutil.rmtree(prefix, ignore_errors=True)
     subprocess.run(["uv", "venv", "-q", "--python", machine.split()[-1], prefix], check=True)
-    script = f"{command} && python -c {shlex.quote(imports)} && uv pip check && {cuwhy} check --strict {prefix} {machine}"
+    script = (
+        f"{command} && python -c {shlex.quote(imports)} && uv pip check && {cuwhy} check --strict {prefix} {machine}"
+    )
     environment = os.environ | {"VIRTUAL_ENV": str(prefix), "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
     result = subprocess.run(["bash", "-c", script], env=environment, capture_output=True, text=True)
     shutil.rmtree(prefix)
@@ -80,7 +82,10 @@ def main() -> int:
         installs = bool(folder and imports and not fault)
         if installs:
             fault = fault_in_installing(cuwhy, command, machine, imports, Path(folder[0]).resolve() / "fit")
-        print(f"{'FAILS' if fault else 'works' if installs else 'resolves'}: {packages} {machine}\n    {command}", flush=True)
+        print(
+            f"{'FAILS' if fault else 'works' if installs else 'resolves'}: {packages} {machine}\n    {command}",
+            flush=True,
+        )
         print(fault, end="\n" if fault else "")
         faults += bool(fault)
     return 1 if faults else 0

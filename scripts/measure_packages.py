@@ -128,7 +128,9 @@ def pythons_of(release: Release) -> list[int]:
 def ranges(minors: list[int]) -> str:
     firsts = [minor for minor in minors if minor - 1 not in minors]
     lasts = [minor for minor in minors if minor + 1 not in minors]
-    return " ".join(f"3.{first}" + (f"-3.{last}" if last > first else "") for first, last in zip(firsts, lasts, strict=True))
+    return " ".join(
+        f"3.{first}" + (f"-3.{last}" if last > first else "") for first, last in zip(firsts, lasts, strict=True)
+    )
 
 
 def pins_of(release: Release, requires: list[str]) -> list[str]:
@@ -181,7 +183,9 @@ def particulars(release: Release, seen: Json) -> Row:
     if name == "torch":
         return {"variant": variant_of(numbers[0]) if numbers else "cpu"}
     if name in ("jax", "tensorflow"):
-        has_cuda = release.platform == "linux-x86_64" or ("win" in release.platform and release.version < Version("2.11"))
+        has_cuda = release.platform == "linux-x86_64" or (
+            "win" in release.platform and release.version < Version("2.11")
+        )
         return {} if name == "tensorflow" and has_cuda else {"variant": "cpu"}
     if name == "triton" and numbers:
         return {"cuda": numbers[0], "compiler": numbers[-1]}
@@ -193,7 +197,9 @@ def particulars(release: Release, seen: Json) -> Row:
     if name == "ctranslate2" and (cuda := re.search(r"cublas(?:\.so\.|64_)(\d+)", said)):
         cudnn = [f"nvidia-cudnn-cu{cuda[1]}=={major}.*" for major in re.findall(r"cudnn(?:\.so\.|64_)(\d+)", said)]
         return {"needs": " ".join([f"nvidia-cublas-cu{cuda[1]}", *cudnn[:1]])}
-    if name.startswith(("tensorrt", "jax-")) and (cuda := re.search(r"cu(?:da)?(1\d)\b", " ".join([name, *seen["requires"]]))):
+    if name.startswith(("tensorrt", "jax-")) and (
+        cuda := re.search(r"cu(?:da)?(1\d)\b", " ".join([name, *seen["requires"]]))
+    ):
         return {"variant": f"cuda{cuda[1]}"} if "jax" in name else {"variant": f"cu{cuda[1]}", "cuda": f"{cuda[1]}.0"}
     return {}
 
@@ -258,7 +264,9 @@ def add_companion_variants(rows: list[Row]) -> None:
         row["others"] = " ".join(
             build["variant"]
             for build in builds
-            if host and build["platform"] == row["platforms"] and build["variant"] != row.get("variant")
+            if host
+            and build["platform"] == row["platforms"]
+            and build["variant"] != row.get("variant")
             and covers(build["releases"], host["releases"])
         )
 

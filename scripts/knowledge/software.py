@@ -9,7 +9,15 @@ from vocabulary import Vocabulary
 KINDS = ("framework", "extension", "program", "closed", "app", "build-system")
 READERS = ("name", "torch", "tensorflow", "jax", "onnxruntime")
 SHIPS = ("unlisted", "code", "source", "run-time", "closed", "python")
-FLAGS = ("brings_runtime", "needs_no_cudnn", "index_per_variant", "extends", "pins_environment", "needs_nvcc", "optional")
+FLAGS = (
+    "brings_runtime",
+    "needs_no_cudnn",
+    "index_per_variant",
+    "extends",
+    "pins_environment",
+    "needs_nvcc",
+    "optional",
+)
 Row = dict[str, object]
 
 

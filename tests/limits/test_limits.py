@@ -167,7 +167,12 @@ project("indexes of a project", "requirements.txt", "".join(f"-f x{n}\n" for n i
 project("values in a TOML or YAML file", "uv.lock", "a = [" + "1,\n" * 600000 + "]", "524,288 values")
 project("dots in a line of TOML", "pyproject.toml", "a." * 2000 + "a = 1", "1024 dots")
 project("nesting in a TOML or YAML file", "environment.yml", "[" * 100000, "limit of 32")
-project("services of a Compose file", "compose.yaml", "services:\n" + "".join(f" a{n}: {{}}\n" for n in range(257)), "256 services")
+project(
+    "services of a Compose file",
+    "compose.yaml",
+    "services:\n" + "".join(f" a{n}: {{}}\n" for n in range(257)),
+    "256 services",
+)
 limit("files of a project", "cuwhy check requirements0.txt", 2, "256 files")(
     lambda: chain(300, lambda n: "" if n else "".join(f"-r requirements{m}.txt\n" for m in range(1, 300)))
 )
