@@ -23,6 +23,7 @@ class Install:
     dropped: tuple[str, ...] = ()  # Later ones that it leaves out.
     conda: bool = False
     python: str = ""  # One from conda-forge, in place of this script's.
+    alone: str = ""  # A package of conda-forge, without what it depends on.
 
 
 INSTALLS = [
@@ -47,9 +48,9 @@ INSTALLS = [
     Install("ctranslate2", ["faster-whisper==1.2.1", "ctranslate2==4.9.5"], "6.0"),
     Install("tensorrt", ["tensorrt==8.6.0", "nvidia-cudnn-cu12==8.9.*"], "6.0", dropped=BLACKWELL, python="3.10"),
     Install("paddle", ["paddlepaddle-gpu==2.6.2"], "6.1", dropped=("9.0", *BLACKWELL)),
-    # PyPI has only the source of these two.
-    Install("flash-attn", ["flash-attn=2.8.3"], "8.0", conda=True),
-    Install("llama-cpp-python", ["llama-cpp-python", "llama.cpp=*=cuda*"], "5.0", conda=True),
+    # PyPI has only the source of these two. conda-forge's llama-cpp-python keeps its kernels in llama.cpp.
+    Install("flash-attn", ["python=3.11", "cuda-cudart=13.0"], "8.0", conda=True, alone="flash-attn=2.8.3=py311*"),
+    Install("llama-cpp-python", ["llama.cpp=7880=cuda*"], "8.0", conda=True),
     Install("toolkit9", ["cudatoolkit=9.2"], "3.0", conda=True),
 ]
 
@@ -61,6 +62,10 @@ def install(what: Install, prefix: Path) -> None:
         subprocess.run(command, check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "13.4"})
     else:
         subprocess.run(["uv", "venv", "-q", "--python", sys.executable, prefix], check=True)
+    if what.alone:
+        search = ["micromamba", "search", "--json", "-c", "conda-forge", what.alone]
+        address = json.loads(subprocess.check_output(search))["result"]["pkgs"][0]["url"]
+        subprocess.run(["micromamba", "install", "-qy", "-p", prefix, address], check=True)
     if what.conda:
         return
     # uv links one copy of each wheel into all the environments.

@@ -67,7 +67,7 @@ Proposals proposals_for(const Finding& finding, const Facts& facts) {
 
   Proposals proposed;
   for (const auto adviser : kAdvisers) adviser(problem, proposed);
-  std::ranges::stable_partition(proposed, std::not_fn(&Proposal::last_resort));
+  std::stable_partition(proposed.begin(), proposed.end(), std::not_fn(&Proposal::last_resort));
   return Verifier::sound(std::move(proposed), finding, setup);
 }
 

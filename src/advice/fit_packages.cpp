@@ -162,7 +162,8 @@ class Fitter {
     for (Package& package : stack.packages)
       package.requested = has(names_, catalog::software_distributed_as(package.name)->name);
     Setup setup{machines(), catalog::workloads_of(std::move(stack), "")};
-    std::ranges::stable_partition(setup.workloads, [&](const Workload& one) { return has(names_, one.package); });
+    std::stable_partition(setup.workloads.begin(), setup.workloads.end(),
+                          [&](const Workload& one) { return has(names_, one.package); });
     for (Machine& machine : setup.machines) {
       machine.os = machine.platform().os;
       if (!machine.cpu) machine.cpu = {machine.platform().cpu, {}};

@@ -269,10 +269,12 @@ std::vector<std::string> conda_specs(const Builds& builds, const Stack& old, con
     const Version series = build->version.numbers().major_minor();
     const auto before = package != nullptr && package->version ? package->version->numbers().major_minor() : series;
     // conda-forge leaves some releases out, and its own pins choose the extensions.
-    const std::string range = published(*build).extends || build->compiler ? "=*"
-                              : series > before                            ? ">=" + series.text()
-                              : series == before                           ? "=" + series.text() + ".*"
-                                                 : "<" + Version(series.major(), series.minor() + 1).text();
+    const std::string range =
+        (published(*build).extends && (series >= before || published(*build).index_per_variant)) || build->compiler
+            ? "=*"
+        : series > before  ? ">=" + series.text()
+        : series == before ? "=" + series.text() + ".*"
+                           : "<" + Version(series.major(), series.minor() + 1).text();
     specs.push_back(std::string(published(*build).conda) + (published(*build).index_per_variant ? range + "=*cuda*"
                                                             : range == "=*"                     ? ""
                                                                                                 : range));

@@ -6,6 +6,7 @@
 #include "advice/stack_fixes.hpp"
 #include "catalog/gpus.hpp"
 #include "catalog/libraries.hpp"
+#include "catalog/packages.hpp"
 #include "model/strings.hpp"
 #include "rules/compatibility.hpp"
 
@@ -86,6 +87,14 @@ std::string framework_of(const Workload& workload) {
   return known != nullptr ? known->title : workload.package;
 }
 
+// The least GPU of a package that is published as source holds for every build of it.
+bool source_refuses(const catalog::Software& software, const Workload& old, const std::vector<Gpu>& gpus) {
+  const Package* package = old.stack ? catalog::package_in(*old.stack, software.name) : nullptr;
+  const auto* build = package != nullptr ? catalog::build_of(*package, old.stack->platform) : nullptr;
+  return build != nullptr && software.published.ships == catalog::Software::Ships::source &&
+         std::ranges::any_of(gpus, [&](const Gpu& gpu) { return gpu.capability < build->least_capability; });
+}
+
 // For a program without code for the GPU.
 void propose_new_code(const Problem& problem, Proposals& proposals) {
   const auto gpus = gpus_of(problem.setup.machines);
@@ -113,7 +122,7 @@ void propose_new_code(const Problem& problem, Proposals& proposals) {
   const auto archs = archs_for(gpus, *toolkit).value();
 
   std::string subject = problem.finding.subject.empty() ? "it" : std::string(base_name(problem.finding.subject));
-  if (old != nullptr && !old->soname.empty() && !old->owner.empty())
+  if (old != nullptr && (!old->soname.empty() || old->name == old->owner) && !old->owner.empty())
     subject = old->owner;
   else if (!framework.empty())
     subject = framework;
@@ -121,6 +130,7 @@ void propose_new_code(const Problem& problem, Proposals& proposals) {
       old != nullptr ? catalog::software_asked_by(
                            {old->package.empty() ? std::string(split(old->owner, ' ').front()) : old->package})
                      : nullptr;
+  if (package != nullptr && source_refuses(*package, *old, gpus)) return;
   const std::string own = package != nullptr ? rebuild_command(problem, *package) : "";
   Steps steps = adding_archs(problem, archs);
   if (!own.empty() && !package->published.extends) steps = {.text = own, .place = "its CMake options"};

@@ -160,7 +160,8 @@ class Exchange {
     }
     // Its files are then not those that its version promises.
     if (changed.empty()) changed = {guilty_in(builds)};
-    std::ranges::stable_partition(changed, [&](const PublishedBuild* build) { return build->package == guilty_; });
+    std::stable_partition(changed.begin(), changed.end(),
+                          [&](const PublishedBuild* build) { return build->package == guilty_; });
     return changed;
   }
 

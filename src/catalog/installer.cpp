@@ -179,8 +179,8 @@ class Installer {
     Demands all = wanted_;
     extend(all, limits_);
     Demands waiting = wanted_;
-    std::ranges::stable_partition(waiting,
-                                  [](const Demand& one) { return software_asked_by(one)->published.pins_environment; });
+    std::stable_partition(waiting.begin(), waiting.end(),
+                          [](const Demand& one) { return software_asked_by(one)->published.pins_environment; });
     for (size_t i = 0; i < waiting.size(); ++i) {
       const Software* software = software_asked_by(waiting[i]);
       if (software == nullptr || build_among(builds, software->name) != nullptr || has(unknown_, software)) continue;
@@ -279,8 +279,8 @@ std::vector<Workload> workloads_of(Stack stack, const std::string& path) {
       workload.planned = true;
     }
   }
-  std::ranges::stable_partition(
-      workloads, [](const Workload& one) { return software_of(one.package).kind == Software::Kind::framework; });
+  std::stable_partition(workloads.begin(), workloads.end(),
+                        [](const Workload& one) { return software_of(one.package).kind == Software::Kind::framework; });
   // Packages often bring a framework without CUDA for their CPU work.
   if (std::ranges::any_of(workloads, [](const Workload& one) { return one.cuda.has_value(); }))
     std::erase_if(workloads, [](const Workload& one) {

@@ -226,11 +226,11 @@ bool suits_cuda(const PublishedBuild& extension, const Version& cuda) {
 const PublishedBuild* library_beside(const PublishedBuild* build, const Version& cuda) {
   if (!build->on_pypi || !software_of(build->package).published.extends || cuda.empty()) return build;
   const auto& all = releases_of(build->package);
-  for (const PublishedBuild& other :
-       std::ranges::equal_range(all, build->version, std::greater(), &PublishedBuild::version))
-    if (other.on_pypi && is_for(other, {build->os, build->cpu}) &&
-        nearness(other.cuda, cuda) > nearness(build->cuda, cuda))
-      build = &other;
+  for (auto other = std::ranges::lower_bound(all, build->version, std::greater(), &PublishedBuild::version);
+       other != all.end() && other->version == build->version; ++other)
+    if (other->on_pypi && is_for(*other, {build->os, build->cpu}) &&
+        nearness(other->cuda, cuda) > nearness(build->cuda, cuda))
+      build = &*other;
   return build;
 }
 

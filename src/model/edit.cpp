@@ -6,8 +6,8 @@ namespace cuwhy {
 
 Edit Edit::of(std::string file, std::string_view text, int64_t first, int64_t last) {
   const auto lines = split(text, '\n');
-  const auto offset = [&](int64_t line) {
-    return static_cast<size_t>(lines.at(static_cast<size_t>(line) - 1).data() - text.data());
+  const auto offset = [&](int64_t number) {
+    return static_cast<size_t>(lines.at(static_cast<size_t>(number) - 1).data() - text.data());
   };
   const size_t end = offset(last) + lines.at(static_cast<size_t>(last) - 1).size();
   int64_t start = first;

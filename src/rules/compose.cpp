@@ -45,7 +45,7 @@ Finding service_conflict(const Service& service) {
   }
   const Edit& place = service.at_fault;
   const std::string& line = place.replaces;
-  const bool in_block = line.find_first_of("{") == std::string::npos;
+  const bool in_block = !contains(line, "{");
   finding.evidence.push_back({place.file, place.line, std::string(trim(line))});
   if (service.fault == Service::Fault::count_and_ids) {
     finding.summary = {"the service {} names its GPUs by both `count` and `device_ids`", service.name};

@@ -18,7 +18,8 @@ constexpr size_t kMostOthersShown = 4;
 std::string group_of(const Workload& workload) {
   const catalog::KnownLibrary* known = catalog::library_named(workload.soname);
   if (workload.planned) return fmt::format("{} {}", workload.path, fmt::ptr(workload.stack.get()));
-  if (!workload.package.empty()) return workload.package;
+  const bool is_framework = catalog::software_of(workload.package).kind == catalog::Software::Kind::framework;
+  if (!workload.package.empty() && (is_framework || workload.owner.empty())) return workload.package;
   if (known != nullptr && known->from_nvidia()) return "NVIDIA";
   return workload.owner.empty() ? workload.path : workload.owner;
 }
@@ -114,7 +115,7 @@ Findings folded(Findings findings, const Setup& setup) {
     }
     Fold& fold = folds[earlier->second];
     if (gpu != nullptr) add_once(fold.gpus, gpu);
-    if (fold.files.empty() || finding.blame.workload != fold.finding.blame.workload)
+    if (fold.files.empty() || (finding.blame.workload != fold.finding.blame.workload && workload.name != group))
       add_once(fold.files, workload.soname.empty() ? workload.name : std::string(base_name(workload.path)));
     if (finding.details.contains(Detail::library)) add_once(fold.libraries, finding.details.at(Detail::library));
   }

@@ -193,6 +193,22 @@ TEST_F(Libraries, AFrameworksFileIsReplacedNotRebuilt) {
   expect("cuwhy check --gpu 2.0 libonnx*", 1, {"Rebuild ONNX Runtime from source", "takes CUDA 8.0."});
 }
 
+TEST_F(Libraries, ASourceThatRefusesTheGpuIsNamedOnceAndNotRebuilt) {
+  in_environment("fatbin new 80; library $S/flash_attn/_C.so new; record flash_attn-2.8.3 flash_attn");
+  const std::string answer = expect("cuwhy check --gpu 7.5 env", 1, {"(flash-attn 2.8.3) has no code"});
+  EXPECT_EQ(answer.find("error["), answer.rfind("error["));
+  EXPECT_THAT(answer, Not(HasSubstr("Rebuild")));
+}
+
+// CUDA 12 and 13 give cuRAND one name.
+TEST_F(Libraries, CupysModulesTakeTheWheelsBeforeTheSystems) {
+  in_environment(R"sh(library $S/nvidia/curand/lib/libcurand.so.10 k; fatbin new 120; library system/libcurand.so.10 new
+    c_library $S/nvidia/cuda_nvrtc/lib/libnvrtc.so.12 'int x;'
+    library $S/cupy/cuda/cub.x.so k; library $S/cupy_backends/curand.so k -- system/libcurand.so.10
+    record cupy_cuda12x-13.6.0 'cupy cupy_backends')sh");
+  expect("LD_LIBRARY_PATH=$PWD/system cuwhy check --gpu 7.5 --strict env", 0);
+}
+
 TEST_F(Libraries, AnExtensionMustMatchItsTorch) {
   in_environment(R"sh(C10=$S/torch/lib/libc10.so
     uses() { echo "namespace c10 { void $1(std::string); } void f() { c10::$1({}); }"; }

@@ -13,7 +13,7 @@ std::string Copies::in_context(const std::string& source) const {
   // Nothing outside the context can be copied.
   const std::string within = "." + io::normal_path("/" + source);
   for (const std::string& folder : folders_)
-    if (const std::string path = project::beside(folder + "/", within); !tree_->glob(path).empty()) return path;
+    if (std::string path = project::beside(folder + "/", within); !tree_->glob(path).empty()) return path;
   return project::beside(folders_.front() + "/", within);
 }
 

@@ -35,6 +35,14 @@ std::vector<std::string> values_of(const Arguments& arguments, std::string_view 
   return values;
 }
 
+// Poetry's torch@^2.5.
+std::string in_pips_spelling(const std::string& word) {
+  const size_t at = word.find('@');
+  if (at == std::string::npos || contains(word, "://")) return word;
+  const auto demand = project::poetry_demand(word.substr(0, at), word.ends_with("@latest") ? "" : word.substr(at + 1));
+  return demand ? demand->text() : word;
+}
+
 void by_pip(const Call& call, Arguments arguments, project::Reading& reading, Stack& stack) {
   project::PipCall pip(reading, stack.platform, call.origin.source, call.by_uv);
   Arguments settings;
@@ -51,11 +59,8 @@ void by_pip(const Call& call, Arguments arguments, project::Reading& reading, St
       for (const std::string_view value : words(set->second.value))
         extend(settings, {{option, set->second.origin}, {std::string(value), set->second.origin}});
   pip.take(settings, Dependency::Spelling::word);
-  for (auto& [word, origin] : arguments)
-    if (const size_t at = word.find('@'); call.program == "poetry" && at != std::string::npos && !contains(word, "://"))
-      if (const auto demand =
-              project::poetry_demand(word.substr(0, at), word.ends_with("@latest") ? "" : word.substr(at + 1)))
-        word = demand->text();
+  if (call.program == "poetry")
+    for (Fact<std::string>& argument : arguments) argument.value = in_pips_spelling(argument.value);
   pip.take(arguments, Dependency::Spelling::word);
   catalog::Install install = pip.finish();
   if (install.has_hashes) stack.keeper = Stack::Keeper::compiled;

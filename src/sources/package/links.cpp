@@ -106,9 +106,10 @@ Process Links::import(const Framework& framework) {
   return process;
 }
 
-void Links::load(Process& process, const File& file) {
+void Links::load(Process& process, const File& file, const Framework* own) {
+  const bool wheels_first = own != nullptr && catalog::software_of(own->workload.package).installed.prefers_wheels;
   const auto preloaded = [&](const std::string& name, bool before) {
-    return before || file.kind == binary::Kind::program ? "" : nearby(name);
+    return (before && !wheels_first) || file.kind == binary::Kind::program ? "" : nearby(name);
   };
   if (process.files.empty() && file.kind != binary::Kind::program) process.host = python_for(file.path);
   loader_.load(process, file.path, {[&](const Loaded& one) { return parts_of_cudnn(one); }, preloaded});

@@ -35,7 +35,7 @@ class Links {
   // The process that importing the framework gives.
   binary::Process import(const Framework& framework);
   // Adds a file. Unless it is a program, something else loads it, and may have loaded the libraries that lie around it.
-  void load(binary::Process& process, const File& file);
+  void load(binary::Process& process, const File& file, const Framework* own);
 
   // The CUDA libraries that one file of the process asks for, and any others that are not found.
   std::vector<Library> libraries_of(const binary::Process& process, size_t by);

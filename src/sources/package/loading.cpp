@@ -58,7 +58,7 @@ class Follower {
       const Framework* base = extends_torch || (own == nullptr && is_loaded_after_host(file.path)) ? torch : own;
       binary::Process process = base != nullptr ? import(*base) : binary::Process();
       const size_t position = process.files.size();
-      links_.load(process, file);
+      links_.load(process, file, own);
       adopt(process, file, own,
             extends_torch || contents_.is_named(file) || (!contents_.is_environment() && !is_nvidias(file)));
       // A framework's other modules serve features that most of its users do without.

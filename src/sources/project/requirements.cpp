@@ -144,11 +144,11 @@ void PipCall::take_requirement(const Fact<std::string>& word, Dependency::Spelli
 }
 
 std::string PipCall::find(const Fact<std::string>& name) {
-  const std::string own = open_files_.empty() ? "" : beside(open_files_.back(), name.value);
+  std::string own = open_files_.empty() ? "" : beside(open_files_.back(), name.value);
   if (!own.empty() && reading_.tree().exists(own)) return own;
   if (!reading_.locate && !contains(name.value, "://") && !contains(name.value, "$"))
     return own.empty() ? beside(from_, name.value) : own;
-  const std::string path = reading_.locate && !contains(name.value, "://") ? reading_.locate(name.value) : "";
+  std::string path = reading_.locate && !contains(name.value, "://") ? reading_.locate(name.value) : "";
   if (!path.empty() && reading_.tree().exists(path)) return path;
   reading_.doubt(name.origin, fmt::format("installs {}, which cuwhy does not find, or which the build writes",
                                           name.value.substr(0, 200)));
