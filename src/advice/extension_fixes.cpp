@@ -126,7 +126,10 @@ void propose_matching_packages(const Problem& problem, Proposals& proposals) {
   if (known != nullptr && !built_here && (planned || known->published.ships != Software::Ships::source) &&
       (planned || !known->hosts_extensions))
     extend(proposals, change_packages(problem, std::string(known->name), problem.setup.machines));
-  if (other_cuda && proposals.empty())
+  // The driver that runs torch also runs an older CUDA, which a package that does not extend torch may bring along.
+  const auto missed = catalog::cuda_of_soname(problem.context.detail(Detail::library));
+  const bool extends = (known != nullptr && known->published.extends) || (workload != nullptr && workload->extension);
+  if (other_cuda && proposals.empty() && (extends || missed > other_cuda))
     proposals.push_back(
         {{fmt::format("Install a build of {} for CUDA {}, the version of your torch. This one is for another.", name,
                       other_cuda->major())}});

@@ -163,12 +163,14 @@ std::vector<Sign> take(std::vector<Sign>& signs, Test test) {
 
 // A proven conflict that explains a symptom; else the cause that explains the symptoms best.
 Cause prime_suspect(const std::vector<Sign>& signs, const Findings& conflicts) {
-  const auto suspects = rank(signs);
+  // Of two faults that are certain, the one that explains the stronger sign.
+  std::optional<std::pair<Strength, Cause>> best;
   for (const Finding& conflict : conflicts)
-    if (conflict.is_error() && conflict.confidence == Confidence::certain &&
-        catalog::find_by(suspects, conflict.cause, &Suspect::cause) != nullptr)
-      return conflict.cause;
-  return suspects.front().cause;
+    for (const Sign& sign : signs)
+      if (conflict.is_error() && conflict.confidence == Confidence::certain && sign.odds.contains(conflict.cause) &&
+          (!best || sign.strength < best->first))
+        best = {sign.strength, conflict.cause};
+  return best ? best->second : rank(signs).front().cause;
 }
 
 // Once something has failed, more errors come. Only one that points elsewhere is a second fault.
