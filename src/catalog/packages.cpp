@@ -1,5 +1,6 @@
 #include "catalog/packages.hpp"
 
+#include <list>
 #include <mutex>
 
 #include "catalog/software.hpp"
@@ -8,7 +9,8 @@
 namespace cuwhy::catalog {
 namespace {
 
-using BuildList = std::vector<PublishedBuild>;
+// Builds are large, and a list is sorted and added to without moving them.
+using BuildList = std::list<PublishedBuild>;
 
 bool distributes(const Software& software, std::string_view name) {
   const auto is_it = [&](std::string_view one) {
@@ -69,7 +71,7 @@ void add_variant(const PublishedBuild& series, const BuildList& measured, BuildL
     return std::tuple(one->os == series.os && one->cpu == series.cpu, one->variant == series.variant);
   };
   for (const PublishedBuild& one : measured) {
-    if (one.name() != series.name() || !series.releases.holds(one.version.numbers())) continue;
+    if (!series.releases.holds(one.version.numbers()) || one.name() != series.name()) continue;
     const PublishedBuild*& model = models.try_emplace(one.version, &one).first->second;
     if (likeness(&one) > likeness(model)) model = &one;
   }
@@ -81,7 +83,9 @@ void add_variant(const PublishedBuild& series, const BuildList& measured, BuildL
     const auto is_plugin = [release = version](const PublishedBuild& one) {
       return one.version == release && one.variant.starts_with("cuda");
     };
-    if (!same_variant && series.install != "find-links" && std::ranges::any_of(measured, is_plugin)) continue;
+    if (!same_variant && series.install != "index" && series.install != "find-links" &&
+        std::ranges::any_of(measured, is_plugin))
+      continue;
     PublishedBuild& build = builds.emplace_back(series);
     build.set(version);
     build.on_pypi = same_platform && (same_variant || series.install != "index");
@@ -119,12 +123,13 @@ void add_facts(const Row& row, BuildList& builds) {
 }
 
 void add_others(const Software& software, BuildList& builds) {
-  for (size_t i = 0, count = builds.size(); i < count; ++i) {
-    std::vector<std::string> variants = builds[i].others;
-    if (!software.published.index_per_variant) std::erase(variants, builds[i].variant);
-    if (software.published.index_per_variant && !builds[i].cpu_only()) variants.emplace_back("cpu");
+  BuildList others;
+  for (const PublishedBuild& twin : builds) {
+    std::vector<std::string> variants = twin.others;
+    if (!software.published.index_per_variant) std::erase(variants, twin.variant);
+    if (software.published.index_per_variant && !twin.cpu_only()) variants.emplace_back("cpu");
     for (const std::string& variant : variants) {
-      PublishedBuild build = builds[i];
+      PublishedBuild& build = others.emplace_back(twin);
       build.variant = variant;
       build.cuda = cuda_of_variant(variant).value_or(Version());
       // A release's other variants may go further back than this one, but nothing shows it.
@@ -134,14 +139,14 @@ void add_others(const Software& software, BuildList& builds) {
       build.has_twin_on_pypi = build.on_pypi;
       build.is_default = build.on_pypi = false;
       build.inferred = !software.published.index_per_variant;
-      take_pins(builds[i], build);
-      builds.push_back(std::move(build));
+      take_pins(twin, build);
     }
   }
+  builds.splice(builds.end(), others);
   std::erase_if(builds, [](const PublishedBuild& build) { return !build.on_pypi && build.variant.empty(); });
 }
 
-BuildList read_releases(const Software& software) {
+std::vector<PublishedBuild> read_releases(const Software& software) {
   BuildList builds;
   for_rows(
       "packages.tsv", [&](std::string_view name) { return distributes(software, name); },
@@ -161,8 +166,8 @@ BuildList read_releases(const Software& software) {
   for (PublishedBuild& build : builds)
     if (software.published.extends && !find_by(build.pins, host, &Demand::name) && build.needs.empty())
       build.needs.push_back({host});
-  std::ranges::stable_sort(builds, std::greater(), &PublishedBuild::version);
-  return builds;
+  builds.sort([](const PublishedBuild& a, const PublishedBuild& b) { return a.version > b.version; });
+  return {std::make_move_iterator(builds.begin()), std::make_move_iterator(builds.end())};
 }
 
 }  // namespace
@@ -183,7 +188,7 @@ bool bears_on_cuda(std::string_view name) {
 
 const std::vector<PublishedBuild>& releases_of(std::string_view package) {
   static std::mutex mutex;
-  static std::map<const Software*, BuildList> known;
+  static std::map<const Software*, std::vector<PublishedBuild>> known;
   const std::lock_guard lock(mutex);
   const Software& software = software_of(package);
   const auto [releases, is_new] = known.try_emplace(&software);
