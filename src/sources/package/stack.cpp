@@ -62,9 +62,9 @@ std::set<std::string> auxiliary_packages(const io::FileTree& tree, const Environ
   std::set<std::string> brought;
   std::vector<std::string> waiting;
   for (const Package& package : stack.packages) {
-    const auto& published = catalog::software_distributed_as(package.name) != nullptr
-                                ? catalog::software_distributed_as(package.name)->published
-                                : catalog::software_of("").published;
+    const catalog::Software* software = catalog::software_distributed_as(package.name);
+    if (software == nullptr) continue;
+    const auto& published = software->published;
     if (published.pins_environment || published.ships == catalog::Software::Ships::run_time)
       waiting.push_back(package.name);
     // What it holds beside its source is a cache for some GPUs.

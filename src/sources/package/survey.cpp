@@ -84,13 +84,12 @@ class Surveyor {
   // What files do not show: the GPUs that a package's makers support, and the compiler that it will use.
   void add_from_catalog(size_t first) {
     for (const Distribution& package : contents_.environment.packages) {
+      const catalog::Software* software = catalog::software_distributed_as(package.name);
+      if (software == nullptr || software->kind == catalog::Software::Kind::framework || package.from_conda()) continue;
       const bool has_files =
           std::any_of(into_.workloads.begin() + static_cast<std::ptrdiff_t>(first), into_.workloads.end(),
                       [&](const Workload& one) { return one.owner == package.label(); });
-      const catalog::Software* software = catalog::software_distributed_as(package.name);
-      if (software == nullptr || software->kind == catalog::Software::Kind::framework ||
-          (!has_files && !place_.holds(package.metadata)) || package.from_conda())
-        continue;
+      if (!has_files && !place_.holds(package.metadata)) continue;
       const catalog::PublishedBuild* build = published_build(tree_, package, contents_.stack);
       if (build == nullptr) continue;
       const Workload known = workload_of(*build, build->version.numbers(), WorkloadKind::package);
